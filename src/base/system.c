@@ -1,0 +1,35 @@
+#include "base/system.h"
+
+#include <sys/random.h>
+#include <time.h>
+
+#include "base/macros.h"
+
+static int64_t read_us(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+int64_t system_epoch_ms(void)
+{
+    return read_us(CLOCK_REALTIME) / 1000;
+}
+
+int64_t system_steady_us(void)
+{
+    return read_us(CLOCK_MONOTONIC);
+}
+
+uint64_t system_random(void)
+{
+    static _Thread_local uint64_t pool[32]; /* The most that getentropy() gives at once. */
+    static _Thread_local size_t left;
+    if (left == 0) {
+        int failed = getentropy(pool, sizeof pool);
+        ASSERT(!failed);
+        left = ARRAY_LEN(pool);
+    }
+    return pool[--left];
+}

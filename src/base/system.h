@@ -1,0 +1,13 @@
+/* What the operating system knows: the time, and true randomness. The core never asks. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+int64_t system_epoch_ms(void);
+
+/* Never steps back; its zero means nothing. */
+int64_t system_steady_us(void);
+
+/* Unguessable bits. */
+uint64_t system_random(void);

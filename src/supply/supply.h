@@ -1,0 +1,101 @@
+/* Where drivers are. One thread only; the caller supplies the time, as epoch milliseconds. */
+#pragma once
+
+#include "base/slice.h"
+#include "geo/hex.h"
+
+enum {
+    DRIVER_ID_MAX = 64,
+    CATEGORY_MAX = 32,
+    SEARCH_RADIUS_MAX_M = 50000,
+};
+
+enum driver_status {
+    DRIVER_AVAILABLE,
+    DRIVER_ASSIGNED,
+    DRIVER_IN_TRANSIT,
+    DRIVER_OFFLINE,
+    DRIVER_STATUS_KEPT, /* In a ping only: whatever the last one said. */
+};
+
+struct supply_options {
+    int64_t ttl_ms;
+    struct slice default_category; /* Copied. */
+    uint64_t seed;                 /* For the hash tables. */
+};
+
+struct supply *supply_new(const struct supply_options *options);
+void supply_free(struct supply *supply);
+
+/* One report, as the phone sent it. Supply checks every field. */
+struct ping {
+    struct slice driver;
+    struct slice category; /* Empty keeps the last. */
+    double lat_deg, lng_deg;
+    int64_t at_ms;                /* 0 means now. */
+    float bearing_deg, speed_mps; /* Negative means unknown. */
+    enum driver_status status;
+};
+
+/* Whom supply_ping() tells. Neither function may call supply. */
+struct ping_listener {
+    /* pings[index] was refused, and changed nothing a search can see. */
+    void (*refused)(void *context, size_t index, enum err err, const char *reason);
+    /* A held driver's fix was accepted. */
+    void (*held_moved)(void *context, struct slice driver, struct point at, int64_t at_ms);
+    void *context;
+};
+
+/* Applies the pings in order. */
+void supply_ping(struct supply *supply, int64_t now_ms, const struct ping *pings, size_t count,
+                 const struct ping_listener *listener);
+
+/* Takes a driver off the map until the next ping. */
+void supply_leave(struct supply *supply, int64_t now_ms, struct slice driver);
+
+/* A held driver is not available, whatever the pings say. The hold lasts until it is released,
+ * even if the driver is unknown now, or expires and comes back. */
+void supply_hold(struct supply *supply, struct slice driver);
+
+/* Ends the hold, and leaves `note` with the driver unless it is 0. Supply keeps a note for as
+ * long as it keeps the driver, and gives it no meaning. */
+void supply_release(struct supply *supply, struct slice driver, uint32_t note);
+
+/* Frees what expired drivers leave behind, a bounded share per call. Answers never depend on it.
+ * Call it every SUPPLY_SWEEP_MS. */
+enum { SUPPLY_SWEEP_MS = 50 };
+void supply_sweep(struct supply *supply, int64_t now_ms);
+
+/* A fresh driver. The slices are valid until supply next changes. */
+struct sighting {
+    struct slice driver;
+    struct slice category;
+    struct point at;
+    int64_t at_ms;
+    double distance_m;            /* From the centre of the search, if there was one. */
+    float bearing_deg, speed_mps; /* Negative if unknown; the bearing also at a standstill. */
+    uint32_t note;
+    enum driver_status status; /* As reported, whether held or not. */
+    bool held;
+};
+
+struct search {
+    struct point center;
+    double radius_m;       /* At most SEARCH_RADIUS_MAX_M. */
+    struct slice category; /* Empty means any. */
+};
+
+/* Fills `out` with the nearest `capacity` available drivers within the radius, nearest first and
+ * ties by id, exactly as a scan of all drivers would. Returns how many. */
+size_t supply_search(struct supply *supply, int64_t now_ms, const struct search *search,
+                     struct sighting *out, size_t capacity);
+
+/* False if the driver is unknown, expired or offline. */
+bool supply_find(const struct supply *supply, int64_t now_ms, struct slice driver,
+                 struct sighting *out);
+
+/* Walks all fresh drivers, busy ones too. Start with `*cursor` 0; it is 0 again at the end. A call
+ * does bounded work, so it may return few drivers or none before the end. A driver who stays
+ * fresh throughout the walk appears exactly once. */
+size_t supply_walk(const struct supply *supply, int64_t now_ms, uint64_t *cursor,
+                   struct sighting *out, size_t capacity);
