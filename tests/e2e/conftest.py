@@ -1,0 +1,128 @@
+"""Fixtures. Every server must exit cleanly on SIGTERM and leave a store that passes the audit."""
+
+import asyncio
+import contextlib
+import importlib
+import itertools
+import os
+import resource
+import subprocess
+import sys
+import threading
+from types import SimpleNamespace
+
+import grpc
+import pytest
+
+pytest.register_assert_rewrite("clients", "harness")
+
+from clients import EventStream, Http2, WebSocket  # noqa: E402
+from harness import HAILER, ROOT, Server, run  # noqa: E402
+
+
+def pytest_sessionstart():
+    if not HAILER.is_file():
+        raise pytest.UsageError(f"{HAILER} is missing: run make, or set HAILER")
+    # A crowd takes a socket for each rider.
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    # All traffic is for loopback, but curl, grpcio and websockets would honour a proxy.
+    os.environ["no_proxy"] = "127.0.0.1,localhost"
+
+
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def hailer():
+    """hailer("audit", "--data", folder) runs a command to its end."""
+    return run
+
+
+@pytest.fixture
+def serve(tmp_path, cleanup):
+    """serve("--driver-ttl", "1s") starts a server with a folder of its own."""
+    numbers = itertools.count()
+
+    def start(*flags, data=None, env=None):
+        server = Server(data or tmp_path / f"data-{next(numbers)}", flags, env)
+        cleanup.callback(server.finish)
+        server.start()
+        return server
+
+    return start
+
+
+@pytest.fixture
+def server(serve):
+    """A server on which nothing expires while a test runs."""
+    return serve("--driver-ttl", "120s", "--offer-timeout", "120s")
+
+
+@pytest.fixture(scope="session")
+def proto(tmp_path_factory):
+    """Messages and the stub, generated from the .proto file that we ship."""
+    out = tmp_path_factory.mktemp("stubs")
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT / 'proto'}"]
+    outputs = [f"--python_out={out}", f"--grpc_python_out={out}"]
+    subprocess.run([*protoc, *outputs, ROOT / "proto/location.proto"], check=True)
+    sys.path.append(str(out))
+    messages = importlib.import_module("location_pb2")
+    return SimpleNamespace(
+        Ping=messages.DriverLocationRequest,
+        Batch=messages.BatchDriverLocationRequest,
+        Response=messages.DriverLocationResponse,
+        Stub=importlib.import_module("location_pb2_grpc").LocationIngestionServiceStub,
+    )
+
+
+@pytest.fixture
+def channel(server):
+    with grpc.insecure_channel(f"127.0.0.1:{server.port}") as opened:
+        yield opened
+
+
+@pytest.fixture
+def stub(proto, channel):
+    return proto.Stub(channel)
+
+
+@pytest.fixture
+def http2(server):
+    with contextlib.closing(Http2(server.port)) as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def socket_loop():
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    yield loop
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    loop.close()
+
+
+@pytest.fixture
+def websocket(socket_loop, cleanup):
+    """websocket(server, "/driver?id=d") opens a socket."""
+
+    def connect(server, path, **options):
+        opened = WebSocket(socket_loop, f"ws://127.0.0.1:{server.port}{path}", **options)
+        return cleanup.enter_context(contextlib.closing(opened))
+
+    return connect
+
+
+@pytest.fixture
+def events(cleanup):
+    """events(server) follows the event stream, from now or from a given event id."""
+
+    def follow(server, last_event_id=None):
+        return cleanup.enter_context(contextlib.closing(EventStream(server, last_event_id)))
+
+    return follow
