@@ -1,0 +1,71 @@
+# The front door. Each target installs what it needs and the machine lacks, then calls CMake.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+# Debian's python3-* packages belong to Debian's interpreter, whatever comes first on PATH.
+PYTHON ?= $(if $(wildcard /etc/debian_version),/usr/bin/python3,python3)
+export PYTHON
+
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell getconf _NPROCESSORS_ONLN)
+PYTEST = $(PYTHON) -m pytest -q
+
+# What runs on more than one thread: the store's writer, and everything that waits for it.
+THREADED_UNITS = store|feed|node|api
+THREADED_E2E = $(addprefix tests/e2e/test_,billing.py crowds.py durability.py events.py)
+
+# Older sanitizer runtimes crash under the wide address randomisation of newer kernels.
+FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+
+.PHONY: all run test lint format sanitize sanitize-address sanitize-thread bench install clean
+.NOTPARALLEL:
+
+all:
+	@scripts/setup build
+	@test -e $(BUILD)/build.ninja || $(CONFIGURE) -B $(BUILD) -DHAILER_LTO=ON -DHAILER_TESTS=OFF
+	@cmake --build $(BUILD) --target hailer
+
+run: all
+	$(BUILD)/hailer serve $(ARGS)
+
+test:
+	@scripts/setup test
+	$(CONFIGURE) -B $(BUILD) -DHAILER_LTO=ON -DHAILER_TESTS=ON
+	cmake --build $(BUILD)
+	$(CTEST) --test-dir $(BUILD)
+	HAILER=$(BUILD)/hailer $(PYTEST) $(ARGS)
+
+sanitize: sanitize-address sanitize-thread
+
+sanitize-address:
+	@scripts/setup test
+	$(CONFIGURE) -B $(BUILD)/address -DHAILER_SANITIZE=address
+	cmake --build $(BUILD)/address
+	$(FIXED_ADDRESSES) $(CTEST) --test-dir $(BUILD)/address
+	HAILER=$(BUILD)/address/hailer $(FIXED_ADDRESSES) $(PYTEST) $(ARGS)
+
+sanitize-thread:
+	@scripts/setup test
+	$(CONFIGURE) -B $(BUILD)/thread -DHAILER_SANITIZE=thread
+	cmake --build $(BUILD)/thread
+	$(FIXED_ADDRESSES) $(CTEST) --test-dir $(BUILD)/thread -L '$(THREADED_UNITS)'
+	HAILER=$(BUILD)/thread/hailer $(FIXED_ADDRESSES) $(PYTEST) $(THREADED_E2E) $(ARGS)
+
+lint:
+	@scripts/setup lint
+	$(CONFIGURE) -B $(BUILD)/lint
+	scripts/lint check $(BUILD)/lint
+
+format:
+	@scripts/setup lint
+	scripts/lint format
+
+bench: all
+	@scripts/setup bench
+	HAILER=$(BUILD)/hailer $(PYTHON) bench/run $(ARGS)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD)
