@@ -4,12 +4,12 @@
  * call that the application made: output is gathered and written once per turn of the loop. */
 #pragma once
 
-#include <uv.h>
-
 #include "base/buf.h"
 #include "base/error.h"
+#include "net/address.h"
+#include "net/limits.h"
 
-enum { SERVER_BODY_MAX = 4 << 20 };
+#include <uv.h>
 
 /* One request and its reply. The application must end it, now or later, with exactly one of
  * exchange_reply(), exchange_reply_grpc(), exchange_end() or exchange_upgrade(). It stays valid
@@ -40,10 +40,6 @@ struct server_options {
     void (*handle)(void *context, struct exchange *exchange, const struct request *request);
     void *context;
 };
-
-/* Resolves HOST:PORT without opening a socket. May block. */
-enum err address_parse(const char *text, struct sockaddr_storage *out, struct diag *diag);
-bool address_is_loopback(const struct sockaddr_storage *address);
 
 struct server;
 enum err server_open(uv_loop_t *loop, const struct server_options *options, struct server **out,

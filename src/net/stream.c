@@ -1,0 +1,475 @@
+#include "net/stream.h"
+
+#include <signal.h>
+
+#include "base/system.h"
+#include "net/limits.h"
+
+/* Reading the clock costs a twentieth of a small request, so it is not read for each. */
+enum { UNITS_PER_CLOCK_READ = 4 };
+
+struct stream_hub {
+    /* Runs while `busy` has streams. An active idle handle keeps the loop from blocking, so
+     * output is written whichever kind of callback gave it. */
+    uv_idle_t idle;
+    struct list busy;
+    uv_timer_t alarm;
+    struct timers timers;
+    size_t users;                     /* The streams and the creator. */
+    const struct stream *just_filled; /* Its last read filled `input`. */
+    size_t spare_count, spare_bytes;
+    struct buf spares[STREAM_SPARES_MAX];
+    char input[STREAM_READ_MAX];
+};
+
+struct stream_write {
+    uv_write_t request;
+    struct buf bytes;
+    size_t left; /* As of the last look. */
+};
+
+static void on_idle(uv_idle_t *idle);
+static void on_alarm(uv_timer_t *alarm);
+
+/* The hub */
+
+struct stream_hub *stream_hub_new(uv_loop_t *loop)
+{
+    signal(SIGPIPE, SIG_IGN);
+    struct stream_hub *hub = NEW(struct stream_hub);
+    hub->users = 1;
+    list_init(&hub->busy);
+    uv_idle_init(loop, &hub->idle);
+    uv_timer_init(loop, &hub->alarm);
+    hub->idle.data = hub->alarm.data = hub;
+    return hub;
+}
+
+static void free_hub(uv_handle_t *alarm)
+{
+    struct stream_hub *hub = alarm->data;
+    for (size_t i = 0; i < hub->spare_count; i++)
+        buf_fini(&hub->spares[i]);
+    timers_fini(&hub->timers);
+    free(hub);
+}
+
+static void close_alarm(uv_handle_t *idle)
+{
+    struct stream_hub *hub = idle->data;
+    uv_close((uv_handle_t *)&hub->alarm, free_hub);
+}
+
+void stream_hub_release(struct stream_hub *hub)
+{
+    if (--hub->users == 0)
+        uv_close((uv_handle_t *)&hub->idle, close_alarm);
+}
+
+static void borrow_spare(struct stream_hub *hub, struct buf *buf)
+{
+    if (buf->cap == 0 && hub->spare_count > 0) {
+        *buf = hub->spares[--hub->spare_count];
+        hub->spare_bytes -= buf->cap;
+    }
+}
+
+static void return_spare(struct stream_hub *hub, struct buf *buf)
+{
+    if (buf->cap == 0 || hub->spare_count == STREAM_SPARES_MAX ||
+        hub->spare_bytes + buf->cap > STREAM_SPARE_BYTES_MAX) {
+        buf_fini(buf);
+        return;
+    }
+    hub->spares[hub->spare_count++] = (struct buf){.data = buf->data, .cap = buf->cap};
+    hub->spare_bytes += buf->cap;
+    *buf = (struct buf){0};
+}
+
+/* Closing */
+
+static uv_stream_t *socket_of(struct stream *stream)
+{
+    return (uv_stream_t *)&stream->tcp;
+}
+
+static bool is_dead(const struct stream *stream)
+{
+    return uv_is_closing((const uv_handle_t *)&stream->tcp);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct stream *stream = handle->data;
+    struct stream_hub *hub = stream->hub;
+    buf_fini(&stream->input);
+    return_spare(hub, &stream->output);
+    stream->handlers->closed(stream, stream->status);
+    stream_hub_release(hub);
+}
+
+static void destroy(struct stream *stream, int status)
+{
+    if (is_dead(stream))
+        return;
+    stream->phase = STREAM_CLOSING;
+    stream->status = status;
+    list_remove(&stream->busy);
+    timers_set(&stream->hub->timers, &stream->timer, TIME_NEVER);
+    uv_close((uv_handle_t *)&stream->tcp, on_closed);
+}
+
+void stream_close(struct stream *stream)
+{
+    if (stream->phase == STREAM_CONNECTING || stream->phase == STREAM_LINGERING)
+        destroy(stream, 0);
+    stream->phase = STREAM_CLOSING;
+    stream_schedule(stream);
+}
+
+/* Deadlines */
+
+static void set_alarm(struct stream_hub *hub)
+{
+    int64_t due_ms = timers_next_ms(&hub->timers);
+    int64_t wait_ms = due_ms - (int64_t)uv_now(hub->alarm.loop);
+    if (due_ms != TIME_NEVER)
+        uv_timer_start(&hub->alarm, on_alarm, (uint64_t)MAX(wait_ms, 1), 0);
+}
+
+static void move_deadline(struct stream *stream, int64_t deadline_ms)
+{
+    stream->deadline_ms = deadline_ms;
+    if (deadline_ms < stream->timer_ms) {
+        stream->timer_ms = deadline_ms;
+        timers_set(&stream->hub->timers, &stream->timer, deadline_ms);
+        set_alarm(stream->hub);
+    }
+}
+
+void stream_set_deadline(struct stream *stream, int64_t deadline_ms)
+{
+    if (stream->phase <= STREAM_OPEN)
+        move_deadline(stream, deadline_ms);
+}
+
+static void check_deadline(struct stream *stream, int64_t now_ms)
+{
+    stream->timer_ms = TIME_NEVER;
+    if (stream->deadline_ms > now_ms) {
+        move_deadline(stream, stream->deadline_ms);
+    } else if (stream->write != NULL && stream->tcp.write_queue_size < stream->write->left) {
+        stream->write->left = stream->tcp.write_queue_size;
+        move_deadline(stream, now_ms + STREAM_STALL_MS);
+    } else if (stream->phase == STREAM_OPEN && stream->handlers->timed_out != NULL) {
+        stream->handlers->timed_out(stream);
+    } else {
+        destroy(stream, UV_ETIMEDOUT);
+    }
+}
+
+static void on_alarm(uv_timer_t *alarm)
+{
+    struct stream_hub *hub = alarm->data;
+    int64_t now_ms = (int64_t)uv_now(alarm->loop);
+    for (struct timer *due; (due = timers_pop(&hub->timers, now_ms)) != NULL;)
+        check_deadline(CONTAINER_OF(due, struct stream, timer), now_ms);
+    set_alarm(hub);
+}
+
+/* Reading */
+
+static bool wants_input(const struct stream *stream)
+{
+    return !stream->is_paused &&
+           !(stream->handlers->throttles && stream_backlog(stream) > STREAM_BACKLOG_PAUSE);
+}
+
+static void stall(struct stream *stream)
+{
+    stream->is_stalled = true;
+    uv_read_stop(socket_of(stream));
+    stream_schedule(stream);
+}
+
+/* Hands bytes to the handler, unit by unit. Returns how many are done with. */
+static size_t offer(struct stream *stream, char *bytes, size_t len)
+{
+    int64_t start_us = 0;
+    size_t done = 0;
+    for (unsigned units = 0; done < len && stream->phase == STREAM_OPEN; units++) {
+        if (units == 1)
+            start_us = system_steady_us();
+        bool is_overdue = units > 0 && units % UNITS_PER_CLOCK_READ == 0 &&
+                          system_steady_us() - start_us > STREAM_TURN_US;
+        if (is_overdue || !wants_input(stream)) {
+            stall(stream);
+            break;
+        }
+        const struct stream_handlers *handlers = stream->handlers;
+        size_t taken = handlers->received(stream, bytes + done, len - done);
+        done += taken;
+        if (taken == 0 && stream->handlers == handlers && !stream->is_paused)
+            break;
+    }
+    return stream->phase == STREAM_OPEN ? done : len;
+}
+
+static void offer_leftover(struct stream *stream)
+{
+    size_t done = offer(stream, stream->input.data, stream->input.len);
+    if (done == stream->input.len)
+        buf_fini(&stream->input);
+    else if (done > 0)
+        buf_consume(&stream->input, done);
+}
+
+static void on_end(struct stream *stream)
+{
+    stream->has_ended = true;
+    if (stream->phase == STREAM_LINGERING)
+        destroy(stream, 0);
+    else if (stream->phase == STREAM_OPEN && stream->handlers->ended != NULL)
+        stream->handlers->ended(stream);
+    else
+        stream_finish(stream);
+}
+
+/* After a full buffer libuv reads again, up to 32 times. Lending it nothing ends that run, and
+ * the socket is still readable in the next turn. */
+static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+{
+    (void)suggested;
+    struct stream *stream = handle->data;
+    struct stream_hub *hub = stream->hub;
+    *buffer =
+        (uv_buf_t){.base = hub->input, .len = hub->just_filled == stream ? 0 : sizeof hub->input};
+    hub->just_filled = NULL;
+}
+
+static void on_read(uv_stream_t *socket, ssize_t result, const uv_buf_t *buffer)
+{
+    struct stream *stream = socket->data;
+    if (result == UV_EOF)
+        on_end(stream);
+    else if (result < 0 && result != UV_ENOBUFS)
+        destroy(stream, (int)result);
+    if (result <= 0)
+        return;
+
+    size_t len = (size_t)result;
+    if (len == buffer->len)
+        stream->hub->just_filled = stream;
+    if (stream->input.len > 0) {
+        buf_put(&stream->input, (struct slice){buffer->base, len});
+        offer_leftover(stream);
+    } else {
+        size_t done = offer(stream, buffer->base, len);
+        buf_put(&stream->input, (struct slice){buffer->base + done, len - done});
+    }
+}
+
+static void start_reading(struct stream *stream)
+{
+    int status = uv_read_start(socket_of(stream), lend_buffer, on_read);
+    if (status < 0)
+        destroy(stream, status);
+}
+
+/* A stream that is finishing always reads, if only to see the peer's end. */
+static bool can_unstall(const struct stream *stream)
+{
+    return stream->is_stalled && (stream->phase != STREAM_OPEN || wants_input(stream));
+}
+
+static void unstall(struct stream *stream)
+{
+    stream->is_stalled = false;
+    offer_leftover(stream);
+    if (!stream->is_stalled && !is_dead(stream))
+        start_reading(stream);
+}
+
+void stream_pause(struct stream *stream)
+{
+    stream->is_paused = true;
+}
+
+void stream_resume(struct stream *stream)
+{
+    stream->is_paused = false;
+    if (stream->is_stalled)
+        stream_schedule(stream);
+}
+
+/* Writing */
+
+void stream_schedule(struct stream *stream)
+{
+    if (list_is_empty(&stream->busy) && !is_dead(stream)) {
+        list_push(&stream->hub->busy, &stream->busy);
+        uv_idle_start(&stream->hub->idle, on_idle);
+    }
+}
+
+struct buf *stream_output(struct stream *stream)
+{
+    stream_schedule(stream);
+    borrow_spare(stream->hub, &stream->output);
+    return &stream->output;
+}
+
+static void on_written(uv_write_t *request, int status)
+{
+    struct stream *stream = request->handle->data;
+    return_spare(stream->hub, &stream->write->bytes);
+    free(stream->write);
+    stream->write = NULL;
+    if (status < 0)
+        destroy(stream, status);
+    stream_schedule(stream);
+}
+
+/* Leaves the output from `offset` on to libuv, which writes it as the peer makes room. */
+static int write_slowly(struct stream *stream, size_t offset)
+{
+    uv_buf_t rest = {.base = stream->output.data + offset, .len = stream->output.len - offset};
+    struct stream_write *write = NEW(struct stream_write);
+    int status = uv_write(&write->request, socket_of(stream), &rest, 1, on_written);
+    if (status < 0) {
+        free(write);
+        return status;
+    }
+    write->bytes = stream->output;
+    write->left = rest.len;
+    stream->output = (struct buf){0};
+    stream->write = write;
+    return 0;
+}
+
+static void write_output(struct stream *stream)
+{
+    if (stream->output.len > 0 && stream->phase != STREAM_LINGERING) {
+        uv_buf_t all = {.base = stream->output.data, .len = stream->output.len};
+        int result = uv_try_write(socket_of(stream), &all, 1);
+        if (result == UV_EAGAIN || (result >= 0 && (size_t)result < all.len))
+            result = write_slowly(stream, (size_t)MAX(result, 0));
+        if (result < 0)
+            destroy(stream, result);
+    }
+    return_spare(stream->hub, &stream->output);
+}
+
+void stream_finish(struct stream *stream)
+{
+    if (stream->phase == STREAM_CONNECTING)
+        stream_close(stream);
+    if (stream->phase != STREAM_OPEN)
+        return;
+    stream->phase = STREAM_FINISHING;
+    move_deadline(stream, stream_now_ms(stream) + STREAM_STALL_MS);
+    stream_schedule(stream);
+}
+
+/* Closing with input unread sends a reset, which can destroy our last output in the peer's
+ * buffer. So end our side only, and let the peer close first. */
+static void linger(struct stream *stream)
+{
+    uv_os_fd_t fd;
+    if (stream->has_ended || uv_fileno((uv_handle_t *)&stream->tcp, &fd) < 0 ||
+        shutdown(fd, SHUT_WR) < 0) {
+        destroy(stream, 0);
+        return;
+    }
+    stream->phase = STREAM_LINGERING;
+    move_deadline(stream, stream_now_ms(stream) + STREAM_LINGER_MS);
+}
+
+/* The stream stays listed while its handlers run, so that their output does not list it again. */
+static void serve(struct stream *stream)
+{
+    if (can_unstall(stream))
+        unstall(stream);
+    bool has_more = stream->phase != STREAM_CONNECTING && stream->phase != STREAM_LINGERING &&
+                    stream->handlers->flush != NULL && stream->handlers->flush(stream);
+    list_remove(&stream->busy);
+    if (stream->phase == STREAM_CONNECTING || is_dead(stream))
+        return;
+
+    if (stream->write == NULL)
+        write_output(stream);
+    bool is_written = stream->write == NULL;
+    if (stream->phase == STREAM_CLOSING)
+        destroy(stream, 0);
+    else if (can_unstall(stream) || (is_written && has_more))
+        stream_schedule(stream);
+    else if (is_written && stream->phase == STREAM_FINISHING)
+        linger(stream);
+}
+
+static void on_idle(uv_idle_t *idle)
+{
+    struct stream_hub *hub = idle->data;
+    struct list due;
+    list_init(&due);
+    list_splice(&due, &hub->busy);
+    while (!list_is_empty(&due))
+        serve(CONTAINER_OF(due.next, struct stream, busy));
+    if (list_is_empty(&hub->busy))
+        uv_idle_stop(idle);
+}
+
+/* Opening */
+
+static void init(struct stream *stream, struct stream_hub *hub,
+                 const struct stream_handlers *handlers)
+{
+    *stream = (struct stream){
+        .handlers = handlers, .hub = hub, .deadline_ms = TIME_NEVER, .timer_ms = TIME_NEVER};
+    hub->users++;
+    list_init(&stream->busy);
+    uv_tcp_init(hub->idle.loop, &stream->tcp);
+    stream->tcp.data = stream;
+}
+
+static void open_unless_failed(struct stream *stream, int status)
+{
+    if (status < 0)
+        destroy(stream, status);
+    if (is_dead(stream))
+        return;
+    stream->phase = STREAM_OPEN;
+    uv_tcp_nodelay(&stream->tcp, true);
+    uv_tcp_keepalive(&stream->tcp, true, STREAM_KEEPALIVE_S);
+    start_reading(stream);
+}
+
+void stream_accept(struct stream *stream, struct stream_hub *hub,
+                   const struct stream_handlers *handlers, uv_stream_t *listener)
+{
+    init(stream, hub, handlers);
+    open_unless_failed(stream, uv_accept(listener, socket_of(stream)));
+}
+
+static void on_connect(uv_connect_t *request, int status)
+{
+    struct stream *stream = request->handle->data;
+    free(request);
+    open_unless_failed(stream, status);
+    stream_schedule(stream);
+    if (stream->phase == STREAM_OPEN && stream->handlers->connected != NULL)
+        stream->handlers->connected(stream);
+}
+
+void stream_connect(struct stream *stream, struct stream_hub *hub,
+                    const struct stream_handlers *handlers, const struct sockaddr_storage *address)
+{
+    init(stream, hub, handlers);
+    uv_connect_t *request = NEW(uv_connect_t);
+    int status =
+        uv_tcp_connect(request, &stream->tcp, (const struct sockaddr *)address, on_connect);
+    if (status < 0) {
+        free(request);
+        destroy(stream, status);
+    }
+}
