@@ -62,7 +62,7 @@ format:
 
 bench: all
 	@scripts/setup bench
-	HAILER=$(BUILD)/hailer $(PYTHON) bench/run $(ARGS)
+	PATH="$$PATH:$(CURDIR)/.deps/bin" HAILER=$(BUILD)/hailer $(PYTHON) bench/run $(ARGS)
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
