@@ -1,4 +1,4 @@
-/* The H3 hexagons that drivers are filed under. */
+/* The H3 hexagons by which the API names places. */
 #pragma once
 
 #include <stdint.h>

@@ -18,6 +18,16 @@ struct point {
 /* Refuses what is out of range or not a number; the message names latitude or longitude. */
 enum err point_from_degrees(double lat_deg, double lng_deg, struct point *out, struct diag *diag);
 
+/* How far east of `from` the meridian of `to` lies, the short way round. */
+static inline int64_t point_east_e7(struct point from, struct point to)
+{
+    const int64_t half_turn = 1800000000;
+    int64_t east = (int64_t)to.lng_e7 - from.lng_e7;
+    if (east > half_turn)
+        return east - 2 * half_turn;
+    return east < -half_turn ? east + 2 * half_turn : east;
+}
+
 /* Along the great circle. */
 double point_distance_m(struct point a, struct point b);
 
