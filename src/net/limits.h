@@ -51,7 +51,7 @@ enum {
 };
 
 enum {
-    /* Then REFUSED_STREAM. */
+    /* Announced to the client. One that opens more gets REFUSED_STREAM or GOAWAY. */
     HTTP2_STREAMS_MAX = 1024,
     /* The largest body passes without waiting for a window update. */
     HTTP2_STREAM_WINDOW = 2 * SERVER_BODY_MAX,

@@ -39,6 +39,9 @@ struct server_options {
     const char *listen; /* HOST:PORT, or [HOST]:PORT. Port 0 takes any. */
     void (*handle)(void *context, struct exchange *exchange, const struct request *request);
     void *context;
+    /* Zero takes the default: see limits.h. */
+    int64_t request_timeout_ms, idle_timeout_ms;
+    size_t connections_max; /* By default, what RLIMIT_NOFILE allows when the server opens. */
 };
 
 struct server;
@@ -55,7 +58,7 @@ void server_close(struct server *server);
 struct reply {
     int status;
     struct slice content_type;
-    struct header extra; /* Location, Retry-After or Allow, say. Optional. */
+    struct header extra; /* Location, Retry-After or Allow, say. Optional, and not escaped. */
     struct slice body;   /* Copied. */
 };
 
@@ -69,8 +72,12 @@ void exchange_refuse(struct exchange *exchange, int status, const char *detail);
 void exchange_reply_grpc(struct exchange *exchange, struct slice message);
 
 /* Calls `gone` once, if the client leaves or the server closes before the exchange has ended.
- * The application still has to end it. */
+ * The application still has to end it. An HTTP/1.1 client that only stops sending may still be
+ * reading: that counts as leaving a streamed reply, but not one that is yet to begin. */
 void exchange_watch(struct exchange *exchange, void (*gone)(void *context), void *context);
+
+/* For those who start to watch after the handler has returned, and may have missed the call. */
+bool exchange_is_gone(const struct exchange *exchange);
 
 /* A streamed 200: begin, write any number of times, end. */
 void exchange_begin(struct exchange *exchange, struct slice content_type);
@@ -84,7 +91,7 @@ size_t exchange_backlog(const struct exchange *exchange);
 struct websocket;
 
 struct websocket_handlers {
-    void (*message)(void *context, struct slice text); /* One whole message, borrowed. */
+    void (*message)(void *context, struct slice text); /* One whole message in UTF-8, borrowed. */
     void (*closed)(void *context);                     /* Once, whatever the cause. */
 };
 
@@ -98,4 +105,5 @@ void websocket_send(struct websocket *socket, struct slice text);
 /* Bytes sent that the kernel has not taken yet. */
 size_t websocket_backlog(const struct websocket *socket);
 
+/* No more messages arrive, and `closed` runs before the loop next blocks. */
 void websocket_close(struct websocket *socket, uint16_t code, const char *reason);

@@ -108,7 +108,7 @@ static void on_closed(uv_handle_t *handle)
     stream_hub_release(hub);
 }
 
-static void destroy(struct stream *stream, int status)
+void stream_abort(struct stream *stream, int status)
 {
     if (is_dead(stream))
         return;
@@ -122,7 +122,7 @@ static void destroy(struct stream *stream, int status)
 void stream_close(struct stream *stream)
 {
     if (stream->phase == STREAM_CONNECTING || stream->phase == STREAM_LINGERING)
-        destroy(stream, 0);
+        stream_abort(stream, 0);
     stream->phase = STREAM_CLOSING;
     stream_schedule(stream);
 }
@@ -164,7 +164,7 @@ static void check_deadline(struct stream *stream, int64_t now_ms)
     } else if (stream->phase == STREAM_OPEN && stream->handlers->timed_out != NULL) {
         stream->handlers->timed_out(stream);
     } else {
-        destroy(stream, UV_ETIMEDOUT);
+        stream_abort(stream, UV_ETIMEDOUT);
     }
 }
 
@@ -228,7 +228,7 @@ static void on_end(struct stream *stream)
 {
     stream->has_ended = true;
     if (stream->phase == STREAM_LINGERING)
-        destroy(stream, 0);
+        stream_abort(stream, 0);
     else if (stream->phase == STREAM_OPEN && stream->handlers->ended != NULL)
         stream->handlers->ended(stream);
     else
@@ -253,7 +253,7 @@ static void on_read(uv_stream_t *socket, ssize_t result, const uv_buf_t *buffer)
     if (result == UV_EOF)
         on_end(stream);
     else if (result < 0 && result != UV_ENOBUFS)
-        destroy(stream, (int)result);
+        stream_abort(stream, (int)result);
     if (result <= 0)
         return;
 
@@ -273,7 +273,7 @@ static void start_reading(struct stream *stream)
 {
     int status = uv_read_start(socket_of(stream), lend_buffer, on_read);
     if (status < 0)
-        destroy(stream, status);
+        stream_abort(stream, status);
 }
 
 /* A stream that is finishing always reads, if only to see the peer's end. */
@@ -326,7 +326,7 @@ static void on_written(uv_write_t *request, int status)
     free(stream->write);
     stream->write = NULL;
     if (status < 0)
-        destroy(stream, status);
+        stream_abort(stream, status);
     stream_schedule(stream);
 }
 
@@ -355,7 +355,7 @@ static void write_output(struct stream *stream)
         if (result == UV_EAGAIN || (result >= 0 && (size_t)result < all.len))
             result = write_slowly(stream, (size_t)MAX(result, 0));
         if (result < 0)
-            destroy(stream, result);
+            stream_abort(stream, result);
     }
     return_spare(stream->hub, &stream->output);
 }
@@ -378,7 +378,7 @@ static void linger(struct stream *stream)
     uv_os_fd_t fd;
     if (stream->has_ended || uv_fileno((uv_handle_t *)&stream->tcp, &fd) < 0 ||
         shutdown(fd, SHUT_WR) < 0) {
-        destroy(stream, 0);
+        stream_abort(stream, 0);
         return;
     }
     stream->phase = STREAM_LINGERING;
@@ -400,7 +400,7 @@ static void serve(struct stream *stream)
         write_output(stream);
     bool is_written = stream->write == NULL;
     if (stream->phase == STREAM_CLOSING)
-        destroy(stream, 0);
+        stream_abort(stream, 0);
     else if (can_unstall(stream) || (is_written && has_more))
         stream_schedule(stream);
     else if (is_written && stream->phase == STREAM_FINISHING)
@@ -435,7 +435,7 @@ static void init(struct stream *stream, struct stream_hub *hub,
 static void open_unless_failed(struct stream *stream, int status)
 {
     if (status < 0)
-        destroy(stream, status);
+        stream_abort(stream, status);
     if (is_dead(stream))
         return;
     stream->phase = STREAM_OPEN;
@@ -470,6 +470,6 @@ void stream_connect(struct stream *stream, struct stream_hub *hub,
         uv_tcp_connect(request, &stream->tcp, (const struct sockaddr *)address, on_connect);
     if (status < 0) {
         free(request);
-        destroy(stream, status);
+        stream_abort(stream, status);
     }
 }

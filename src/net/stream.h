@@ -117,3 +117,6 @@ void stream_finish(struct stream *stream);
 
 /* Closes in this turn, after writing as much as the kernel takes at once. */
 void stream_close(struct stream *stream);
+
+/* Gives the descriptor back now and drops the output. `closed` gets `status`. */
+void stream_abort(struct stream *stream, int status);

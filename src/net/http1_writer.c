@@ -1,0 +1,77 @@
+#include "net/http1_writer.h"
+
+#include "net/status.h"
+#include "net/websocket_frame.h"
+
+static void put_header(struct buf *out, struct slice name, struct slice value)
+{
+    if (name.len == 0 || value.len == 0)
+        return;
+    char *at = buf_reserve(out, name.len + value.len + 4);
+    at = mempcpy(mempcpy(at, name.data, name.len), ": ", 2);
+    at = mempcpy(mempcpy(at, value.data, value.len), "\r\n", 2);
+    out->len = (size_t)(at - out->data);
+}
+
+static void put_start(struct buf *out, struct http1_terms terms, struct slice date, int status)
+{
+    buf_put(out, SLICE("HTTP/1.1 "));
+    buf_put_int(out, status);
+    buf_put_char(out, ' ');
+    buf_put(out, status_title(status));
+    buf_put(out, SLICE("\r\n"));
+    put_header(out, SLICE("Date"), date);
+    if (!terms.keeps_alive)
+        put_header(out, SLICE("Connection"), SLICE("close"));
+    else if (terms.is_1_0)
+        put_header(out, SLICE("Connection"), SLICE("keep-alive"));
+}
+
+void http1_put_head(struct buf *out, struct http1_terms terms, struct slice date,
+                    const struct reply *reply)
+{
+    put_start(out, terms, date, reply->status);
+    put_header(out, SLICE("Content-Type"), reply->content_type);
+    put_header(out, reply->extra.name, reply->extra.value);
+    if (status_has_body(reply->status)) {
+        buf_put(out, SLICE("Content-Length: "));
+        buf_put_int(out, (int64_t)reply->body.len);
+        buf_put(out, SLICE("\r\n"));
+    }
+    buf_put(out, SLICE("\r\n"));
+}
+
+void http1_put_stream_head(struct buf *out, struct http1_terms terms, struct slice date,
+                           struct slice content_type)
+{
+    put_start(out, terms, date, 200);
+    put_header(out, SLICE("Content-Type"), content_type);
+    put_header(out, SLICE("Cache-Control"), SLICE("no-cache"));
+    if (!terms.is_1_0)
+        put_header(out, SLICE("Transfer-Encoding"), SLICE("chunked"));
+    buf_put(out, SLICE("\r\n"));
+}
+
+void http1_put_chunk(struct buf *out, struct http1_terms terms, struct slice bytes)
+{
+    if (terms.is_1_0) {
+        buf_put(out, bytes);
+        return;
+    }
+    /* The size in hex, without printf: an event stream writes a chunk for each event. */
+    for (int shift = (63 - __builtin_clzll(bytes.len | 1)) / 4 * 4; shift >= 0; shift -= 4)
+        buf_put_char(out, "0123456789abcdef"[bytes.len >> shift & 15]);
+    buf_put(out, SLICE("\r\n"));
+    buf_put(out, bytes);
+    buf_put(out, SLICE("\r\n"));
+}
+
+void http1_put_upgrade(struct buf *out, struct slice key)
+{
+    buf_put(out, SLICE("HTTP/1.1 101 Switching Protocols\r\n"
+                       "Upgrade: websocket\r\n"
+                       "Connection: Upgrade\r\n"
+                       "Sec-WebSocket-Accept: "));
+    websocket_put_accept(out, key);
+    buf_put(out, SLICE("\r\n\r\n"));
+}
