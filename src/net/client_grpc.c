@@ -40,13 +40,10 @@ static void end_call(struct call *call, enum grpc_status status, struct slice re
 /* Calls that the callbacks make belong to the next connection, and are left alone. */
 static void fail_calls(struct grpc_client *client, int error)
 {
-    struct list failed;
-    list_init(&failed);
-    list_splice(&failed, &client->submitted);
-    list_splice(&failed, &client->waiting);
+    list_splice(&client->submitted, &client->waiting);
     client->uploading = NULL;
-    while (!list_is_empty(&failed))
-        end_call(CONTAINER_OF(list_shift(&failed), struct call, link), GRPC_UNAVAILABLE,
+    while (!list_is_empty(&client->submitted))
+        end_call(CONTAINER_OF(list_shift(&client->submitted), struct call, link), GRPC_UNAVAILABLE,
                  slice_of(uv_strerror(error)));
 }
 

@@ -76,11 +76,10 @@ static void on_ended(struct stream *stream)
 /* Calls that the callbacks make belong to the next connection, and are left alone. */
 static void fail_calls(struct http_client *client, int status)
 {
-    struct list failed;
-    list_init(&failed);
-    list_splice(&failed, &client->calls);
-    while (!list_is_empty(&failed)) {
-        struct http_call *call = CONTAINER_OF(list_shift(&failed), struct http_call, link);
+    const struct list *last = client->calls.prev;
+    for (bool is_last = list_is_empty(&client->calls); !is_last;) {
+        struct http_call *call = CONTAINER_OF(list_shift(&client->calls), struct http_call, link);
+        is_last = &call->link == last;
         call->done(call, status, (struct slice){0});
     }
 }

@@ -27,15 +27,15 @@ struct fix {
 };
 
 /* For one driver, `now_ms` never steps back. */
-struct fix city_locate(struct city *city, uint32_t driver, int64_t now_ms);
+struct fix city_locate(struct city *city, uint32_t number, int64_t now_ms);
 
 /* Drops whatever the driver was doing, drives to `goal` and waits there. `duration_ms` is before
  * the speed-up; 0 goes with the traffic. Returns the time of arrival. */
-int64_t city_drive(struct city *city, uint32_t driver, struct point goal, uint32_t duration_ms,
+int64_t city_drive(struct city *city, uint32_t number, struct point goal, uint32_t duration_ms,
                    int64_t now_ms);
 
 /* Makes the driver idle. One who is left idle far from home, at an airport say, returns there. */
-void city_release(struct city *city, uint32_t driver, int64_t now_ms);
+void city_release(struct city *city, uint32_t number, int64_t now_ms);
 
 struct city_news {
     uint32_t driver;

@@ -9,29 +9,6 @@
 /* 40 m between pings at the usual interval. */
 static const double cruise_mps = 10;
 
-static enum err check_options(const struct load_options *options, struct diag *diag)
-{
-    const double day_s = 86400;
-    const struct {
-        const char *flag, *unit;
-        double value, min, max;
-    } ranges[] = {
-        {"drivers", "", (double)options->drivers, 1, 20e6},
-        {"cities", "", (double)options->cities, 1, 10000},
-        {"speedup", "", options->speedup, 0.1, 100000},
-        {"rate", "", options->rate, 0, 1e6},
-        {"duration", "s", (double)options->duration_ms / 1000, 0.001, 365 * day_s},
-        {"ping-interval", "s", (double)options->ping_interval_ms / 1000, 0.01, 3600},
-        {"patience", "s", (double)options->patience_ms / 1000, 0.1, 365 * day_s},
-    };
-    for (size_t i = 0; i < ARRAY_LEN(ranges); i++)
-        if (!(ranges[i].value >= ranges[i].min && ranges[i].value <= ranges[i].max))
-            return FAIL(diag, ERR_INVALID, "--%s %.10g%s: expected %.10g%s to %.10g%s",
-                        ranges[i].flag, ranges[i].value, ranges[i].unit, ranges[i].min,
-                        ranges[i].unit, ranges[i].max, ranges[i].unit);
-    return OK;
-}
-
 /* Either `file` or `outcome` may be NULL. */
 static void report(FILE *stream, bool as_json, const struct trip_file *file,
                    const struct outcome *outcome)
@@ -122,7 +99,6 @@ static enum err replay(const struct load_options *options, struct diag *diag)
 
 enum err load_run(const struct load_options *options, struct diag *diag)
 {
-    TRY(check_options(options, diag));
     if (options->trips != NULL && options->trips[0] != '\0')
         return replay(options, diag);
     if (options->inspect)

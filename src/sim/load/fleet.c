@@ -51,8 +51,8 @@ struct fleet *fleet_new(struct run *run, struct city *city, struct pinger *pinge
 
 void fleet_free(struct fleet *fleet)
 {
-    LIST_EACH(link, &fleet->jobs)
-    free(CONTAINER_OF(link, struct job, link));
+    while (!fleet_is_idle(fleet))
+        free(CONTAINER_OF(list_shift(&fleet->jobs), struct job, link));
     free(fleet->job_of);
     buf_fini(&fleet->target);
     buf_fini(&fleet->body);

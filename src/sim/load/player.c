@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "sim/load/fleet.h"
-#include "sim/load/riders.h"
+#include "sim/load/crowd.h"
 
 enum {
     /* What falls due waits for the next tick, and the wait counts as latency. A shorter tick
@@ -24,8 +24,8 @@ struct player {
     struct watcher *watcher;
     struct pinger *pinger;
     struct poster *poster;
-    struct fleet *fleet;   /* NULL for traces. */
-    struct riders *riders; /* Likewise. */
+    struct fleet *fleet; /* NULL for traces. */
+    struct crowd *crowd; /* Likewise. */
     size_t fixes_sent;
 
     enum phase phase;
@@ -45,11 +45,11 @@ struct player {
 static void on_event(void *context, const struct trip_event *event)
 {
     struct player *player = context;
-    if (player->riders == NULL || player->phase == CONNECTING)
+    if (player->crowd == NULL || player->phase == CONNECTING)
         return;
-    const struct ride *ride = riders_hear(player->riders, event);
+    const struct ride *ride = crowd_hear(player->crowd, event);
     if (event->news == NEWS_OFFERED &&
-        (ride != NULL || player->phase != DRAINING || !riders_are_done(player->riders)))
+        (ride != NULL || player->phase != DRAINING || !crowd_is_done(player->crowd)))
         fleet_offer(player->fleet, event, ride);
 }
 
@@ -69,27 +69,26 @@ static void send_fixes(struct player *player, int64_t now_us)
 
 static bool has_sent_all(const struct player *player, int64_t now_us)
 {
-    if (player->riders == NULL)
+    if (player->crowd == NULL)
         return player->fixes_sent == player->script->traces->fixes.len &&
                pinger_is_idle(player->pinger);
     return now_us >= player->load_start_us + player->script->duration_us &&
-           riders_have_booked(player->riders);
+           crowd_has_booked(player->crowd);
 }
 
 static bool are_trips_over(const struct player *player)
 {
-    return player->phase == DRAINING &&
-           (player->riders == NULL ||
-            (riders_are_done(player->riders) && fleet_is_idle(player->fleet)));
+    return player->phase == DRAINING && (player->crowd == NULL || (crowd_is_done(player->crowd) &&
+                                                                   fleet_is_idle(player->fleet)));
 }
 
 static void send_what_is_due(struct player *player, int64_t now_us)
 {
-    if (player->riders == NULL) {
+    if (player->crowd == NULL) {
         send_fixes(player, now_us);
     } else {
         fleet_tick(player->fleet, now_us);
-        riders_tick(player->riders, now_us);
+        crowd_tick(player->crowd, now_us);
         poster_tick(player->poster, now_us);
     }
     pinger_flush(player->pinger);
@@ -154,8 +153,8 @@ static void stop(struct player *player, enum err err)
     watcher_free(player->watcher);
     pinger_free(player->pinger);
     poster_free(player->poster);
-    if (player->riders != NULL) {
-        riders_free(player->riders);
+    if (player->crowd != NULL) {
+        crowd_free(player->crowd);
         fleet_free(player->fleet);
     }
     stream_hub_release(run->hub);
@@ -173,7 +172,7 @@ static void begin(struct player *player)
     if (script->city != NULL) {
         player->fleet = fleet_new(run, script->city, player->pinger, player->poster);
         player->load_start_us = fleet_online_us(player->fleet) + SETTLE_US;
-        player->riders = riders_new(run, player->poster, script->demand, player->load_start_us);
+        player->crowd = crowd_new(run, player->poster, script->demand, player->load_start_us);
     }
     run_note_progress(run, player->load_start_us + script->duration_us);
     player->window.from = snapshot_take(&run->tally, 0);

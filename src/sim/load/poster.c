@@ -31,8 +31,8 @@ void poster_free(struct poster *poster)
     /* The calls that this cancels join the retries. */
     for (size_t i = 0; i < CONNECTIONS; i++)
         http_client_free(poster->clients[i]);
-    LIST_EACH(link, &poster->retries)
-    free(CONTAINER_OF(link, struct post, link)->request_bytes);
+    while (!list_is_empty(&poster->retries))
+        free(CONTAINER_OF(list_shift(&poster->retries), struct post, link)->request_bytes);
     buf_fini(&poster->headers);
     free(poster);
 }
@@ -93,12 +93,11 @@ void poster_send(struct poster *poster, struct post *post, struct slice target,
 
 void poster_tick(struct poster *poster, int64_t now_us)
 {
-    LIST_EACH(link, &poster->retries)
-    {
-        struct post *post = CONTAINER_OF(link, struct post, link);
+    while (!list_is_empty(&poster->retries)) {
+        struct post *post = CONTAINER_OF(poster->retries.next, struct post, link);
         if (post->retry_us > now_us)
             break;
-        list_remove(link);
+        list_remove(&post->link);
         transmit(poster, post);
     }
 }

@@ -1,4 +1,4 @@
-#include "sim/load/riders.h"
+#include "sim/load/crowd.h"
 
 #include "base/json_write.h"
 #include "base/map.h"
@@ -9,7 +9,7 @@ enum { UNANSWERED_BOOKINGS_MAX = 100000 };
 /* Events come on another connection, so a trip can end before its booking is answered. */
 struct rider {
     struct map_link link;
-    struct riders *riders;
+    struct crowd *crowd;
     uint64_t number;
     struct ride ride;
     int64_t due_us;
@@ -17,7 +17,7 @@ struct rider {
     bool is_answered, is_offered, is_over;
 };
 
-struct riders {
+struct crowd {
     struct run *run;
     struct poster *poster;
     struct demand *demand;
@@ -39,23 +39,23 @@ static struct slice key_of(const struct map_link *link)
     return number_key(&CONTAINER_OF(link, struct rider, link)->number);
 }
 
-static void draw_next(struct riders *riders)
+static void draw_next(struct crowd *crowd)
 {
-    riders->next_us = TIME_NEVER;
-    if (demand_next(riders->demand, &riders->next)) {
-        riders->next_us = riders->start_us + run_sped_up_us(riders->run, riders->next.at_ms);
-        run_note_progress(riders->run, riders->next_us);
+    crowd->next_us = TIME_NEVER;
+    if (demand_next(crowd->demand, &crowd->next)) {
+        crowd->next_us = crowd->start_us + run_sped_up_us(crowd->run, crowd->next.at_ms);
+        run_note_progress(crowd->run, crowd->next_us);
     }
 }
 
-struct riders *riders_new(struct run *run, struct poster *poster, struct demand *demand,
-                          int64_t start_us)
+struct crowd *crowd_new(struct run *run, struct poster *poster, struct demand *demand,
+                        int64_t start_us)
 {
-    struct riders *riders = NEW(struct riders);
-    *riders = (struct riders){.run = run, .poster = poster, .demand = demand, .start_us = start_us};
-    map_init(&riders->live, key_of, 0);
-    draw_next(riders);
-    return riders;
+    struct crowd *crowd = NEW(struct crowd);
+    *crowd = (struct crowd){.run = run, .poster = poster, .demand = demand, .start_us = start_us};
+    map_init(&crowd->live, key_of, 0);
+    draw_next(crowd);
+    return crowd;
 }
 
 static void free_rider(struct map_link *link)
@@ -63,17 +63,17 @@ static void free_rider(struct map_link *link)
     free(CONTAINER_OF(link, struct rider, link));
 }
 
-void riders_free(struct riders *riders)
+void crowd_free(struct crowd *crowd)
 {
-    map_fini(&riders->live, free_rider);
-    buf_fini(&riders->body);
-    free(riders);
+    map_fini(&crowd->live, free_rider);
+    buf_fini(&crowd->body);
+    free(crowd);
 }
 
 static void forget_if_done(struct rider *rider)
 {
     if (rider->is_answered && rider->is_over) {
-        map_remove(&rider->riders->live, &rider->link);
+        map_remove(&rider->crowd->live, &rider->link);
         free(rider);
     }
 }
@@ -81,8 +81,8 @@ static void forget_if_done(struct rider *rider)
 static void on_booked(struct post *post, bool succeeded)
 {
     struct rider *rider = CONTAINER_OF(post, struct rider, booking);
-    struct run *run = rider->riders->run;
-    rider->riders->unanswered--;
+    struct run *run = rider->crowd->run;
+    rider->crowd->unanswered--;
     rider->is_answered = true;
     if (succeeded) {
         run->tally.counts[COUNT_BOOKED]++;
@@ -102,19 +102,19 @@ static void put_place(struct buf *out, const char *name, struct point at)
     buf_put_char(out, '}');
 }
 
-static void book_next(struct riders *riders)
+static void book_next(struct crowd *crowd)
 {
-    struct run *run = riders->run;
+    struct run *run = crowd->run;
     struct rider *rider = NEW(struct rider);
-    rider->riders = riders;
+    rider->crowd = crowd;
     rider->number = (uint64_t)run->tally.counts[COUNT_REQUESTS]++;
-    rider->ride = riders->next;
-    rider->due_us = riders->next_us;
+    rider->ride = crowd->next;
+    rider->due_us = crowd->next_us;
     rider->booking = (struct post){.what = "booking", .answered = on_booked};
-    map_insert(&riders->live, &rider->link);
-    riders->unanswered++;
+    map_insert(&crowd->live, &rider->link);
+    crowd->unanswered++;
 
-    struct buf *body = &riders->body;
+    struct buf *body = &crowd->body;
     body->len = 0;
     buf_put(body, SLICE("{\"rider_uuid\":\""));
     run_put_id(run, body, rider->number);
@@ -124,19 +124,19 @@ static void book_next(struct riders *riders)
     buf_put_char(body, '}');
 
     /* Keys are scoped to the rider, and each rider books once, so one key serves the run. */
-    poster_send(riders->poster, &rider->booking, SLICE("/v1/dispatch/trips"), slice_of(run->nonce),
+    poster_send(crowd->poster, &rider->booking, SLICE("/v1/dispatch/trips"), slice_of(run->nonce),
                 buf_slice(body));
 }
 
-void riders_tick(struct riders *riders, int64_t now_us)
+void crowd_tick(struct crowd *crowd, int64_t now_us)
 {
-    while (riders->next_us <= now_us && riders->unanswered < UNANSWERED_BOOKINGS_MAX) {
-        book_next(riders);
-        draw_next(riders);
+    while (crowd->next_us <= now_us && crowd->unanswered < UNANSWERED_BOOKINGS_MAX) {
+        book_next(crowd);
+        draw_next(crowd);
     }
 }
 
-const struct ride *riders_hear(struct riders *riders, const struct trip_event *event)
+const struct ride *crowd_hear(struct crowd *crowd, const struct trip_event *event)
 {
     static const enum count counted_as[NEWS_KINDS] = {
         [NEWS_OFFERED] = COUNT_OFFERED,
@@ -144,10 +144,10 @@ const struct ride *riders_hear(struct riders *riders, const struct trip_event *e
         [NEWS_UNFULFILLED] = COUNT_UNFULFILLED,
         [NEWS_CANCELLED] = COUNT_CANCELLED,
     };
-    struct run *run = riders->run;
+    struct run *run = crowd->run;
     uint64_t number;
     struct map_link *link = run_read_id(run, event->rider, &number)
-                                ? map_find(&riders->live, number_key(&number))
+                                ? map_find(&crowd->live, number_key(&number))
                                 : NULL;
     if (link == NULL)
         return NULL;
@@ -169,12 +169,12 @@ const struct ride *riders_hear(struct riders *riders, const struct trip_event *e
     return NULL;
 }
 
-bool riders_have_booked(const struct riders *riders)
+bool crowd_has_booked(const struct crowd *crowd)
 {
-    return riders->next_us == TIME_NEVER && riders->unanswered == 0;
+    return crowd->next_us == TIME_NEVER && crowd->unanswered == 0;
 }
 
-bool riders_are_done(const struct riders *riders)
+bool crowd_is_done(const struct crowd *crowd)
 {
-    return riders_have_booked(riders) && riders->live.count == 0;
+    return crowd_has_booked(crowd) && crowd->live.count == 0;
 }
