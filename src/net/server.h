@@ -4,12 +4,12 @@
  * call that the application made: output is gathered and written once per turn of the loop. */
 #pragma once
 
+#include <uv.h>
+
 #include "base/buf.h"
 #include "base/error.h"
 #include "net/address.h"
 #include "net/limits.h"
-
-#include <uv.h>
 
 /* One request and its reply. The application must end it, now or later, with exactly one of
  * exchange_reply(), exchange_reply_grpc(), exchange_end() or exchange_upgrade(). It stays valid

@@ -4,8 +4,9 @@
 
 #include "base/system.h"
 #include "net/limits.h"
+#include "net/spares.h"
 
-/* Reading the clock costs a twentieth of a small request, so it is not read for each. */
+/* Reading the clock costs a fair part of a small request, so it is not read for each. */
 enum { UNITS_PER_CLOCK_READ = 4 };
 
 struct stream_hub {
@@ -13,12 +14,12 @@ struct stream_hub {
      * output is written whichever kind of callback gave it. */
     uv_idle_t idle;
     struct list busy;
+    struct list due; /* Those being served now. What turns busy meanwhile waits a turn. */
     uv_timer_t alarm;
     struct timers timers;
     size_t users;                     /* The streams and the creator. */
     const struct stream *just_filled; /* Its last read filled `input`. */
-    size_t spare_count, spare_bytes;
-    struct buf spares[STREAM_SPARES_MAX];
+    struct spares spares;
     char input[STREAM_READ_MAX];
 };
 
@@ -39,6 +40,7 @@ struct stream_hub *stream_hub_new(uv_loop_t *loop)
     struct stream_hub *hub = NEW(struct stream_hub);
     hub->users = 1;
     list_init(&hub->busy);
+    list_init(&hub->due);
     uv_idle_init(loop, &hub->idle);
     uv_timer_init(loop, &hub->alarm);
     hub->idle.data = hub->alarm.data = hub;
@@ -48,8 +50,7 @@ struct stream_hub *stream_hub_new(uv_loop_t *loop)
 static void free_hub(uv_handle_t *alarm)
 {
     struct stream_hub *hub = alarm->data;
-    for (size_t i = 0; i < hub->spare_count; i++)
-        buf_fini(&hub->spares[i]);
+    spares_fini(&hub->spares);
     timers_fini(&hub->timers);
     free(hub);
 }
@@ -64,26 +65,6 @@ void stream_hub_release(struct stream_hub *hub)
 {
     if (--hub->users == 0)
         uv_close((uv_handle_t *)&hub->idle, close_alarm);
-}
-
-static void borrow_spare(struct stream_hub *hub, struct buf *buf)
-{
-    if (buf->cap == 0 && hub->spare_count > 0) {
-        *buf = hub->spares[--hub->spare_count];
-        hub->spare_bytes -= buf->cap;
-    }
-}
-
-static void return_spare(struct stream_hub *hub, struct buf *buf)
-{
-    if (buf->cap == 0 || hub->spare_count == STREAM_SPARES_MAX ||
-        hub->spare_bytes + buf->cap > STREAM_SPARE_BYTES_MAX) {
-        buf_fini(buf);
-        return;
-    }
-    hub->spares[hub->spare_count++] = (struct buf){.data = buf->data, .cap = buf->cap};
-    hub->spare_bytes += buf->cap;
-    *buf = (struct buf){0};
 }
 
 /* Closing */
@@ -103,7 +84,7 @@ static void on_closed(uv_handle_t *handle)
     struct stream *stream = handle->data;
     struct stream_hub *hub = stream->hub;
     buf_fini(&stream->input);
-    return_spare(hub, &stream->output);
+    spares_take(&hub->spares, &stream->output);
     stream->handlers->closed(stream, stream->status);
     stream_hub_release(hub);
 }
@@ -315,14 +296,14 @@ void stream_schedule(struct stream *stream)
 struct buf *stream_output(struct stream *stream)
 {
     stream_schedule(stream);
-    borrow_spare(stream->hub, &stream->output);
+    spares_lend(&stream->hub->spares, &stream->output);
     return &stream->output;
 }
 
 static void on_written(uv_write_t *request, int status)
 {
     struct stream *stream = request->handle->data;
-    return_spare(stream->hub, &stream->write->bytes);
+    spares_take(&stream->hub->spares, &stream->write->bytes);
     free(stream->write);
     stream->write = NULL;
     if (status < 0)
@@ -357,7 +338,7 @@ static void write_output(struct stream *stream)
         if (result < 0)
             stream_abort(stream, result);
     }
-    return_spare(stream->hub, &stream->output);
+    spares_take(&stream->hub->spares, &stream->output);
 }
 
 void stream_finish(struct stream *stream)
@@ -410,11 +391,9 @@ static void serve(struct stream *stream)
 static void on_idle(uv_idle_t *idle)
 {
     struct stream_hub *hub = idle->data;
-    struct list due;
-    list_init(&due);
-    list_splice(&due, &hub->busy);
-    while (!list_is_empty(&due))
-        serve(CONTAINER_OF(due.next, struct stream, busy));
+    list_splice(&hub->due, &hub->busy);
+    while (!list_is_empty(&hub->due))
+        serve(CONTAINER_OF(hub->due.next, struct stream, busy));
     if (list_is_empty(&hub->busy))
         uv_idle_stop(idle);
 }

@@ -7,11 +7,11 @@
  * Loop thread only. No handler runs from inside any of these calls. */
 #pragma once
 
+#include <uv.h>
+
 #include "base/buf.h"
 #include "base/list.h"
 #include "base/timers.h"
-
-#include <uv.h>
 
 /* What the streams of one loop share. */
 struct stream_hub;

@@ -39,13 +39,20 @@ static void apply_mask(char *payload, size_t len)
         payload[i] ^= mask[i % MASK_LEN];
 }
 
+static size_t extra_len(size_t short_len)
+{
+    if (short_len < LENGTH_IN_2)
+        return 0;
+    return short_len == LENGTH_IN_2 ? 2 : 8;
+}
+
 /* False until the whole header is there. */
 static bool read_header(const char *bytes, size_t len, struct frame *frame)
 {
     if (len < 2)
         return false;
     size_t short_len = bytes[1] & LENGTH;
-    size_t extra = short_len == LENGTH_IN_8 ? 8 : short_len == LENGTH_IN_2 ? 2 : 0;
+    size_t extra = extra_len(short_len);
     frame->is_final = bytes[0] & FIN;
     frame->has_reserved_bits = bytes[0] & RESERVED;
     frame->opcode = bytes[0] & OPCODE;
@@ -175,11 +182,10 @@ void websocket_reader_fini(struct websocket_reader *reader)
 void websocket_put_frame(struct buf *out, enum websocket_opcode opcode, struct slice payload,
                          const uint32_t *mask)
 {
-    size_t extra = payload.len > UINT16_MAX ? 8 : payload.len >= LENGTH_IN_2 ? 2 : 0;
-    size_t short_len = extra == 8 ? LENGTH_IN_8 : extra == 2 ? LENGTH_IN_2 : payload.len;
+    size_t short_len = payload.len > UINT16_MAX ? LENGTH_IN_8 : MIN(payload.len, LENGTH_IN_2);
     buf_put_char(out, (char)(FIN | opcode));
     buf_put_char(out, (char)((mask != NULL ? MASKED : 0) | short_len));
-    put_big_endian(out, payload.len, extra);
+    put_big_endian(out, payload.len, extra_len(short_len));
     if (mask != NULL)
         put_big_endian(out, *mask, MASK_LEN);
     buf_put(out, payload);

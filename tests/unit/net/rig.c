@@ -100,6 +100,7 @@ void rig_connect(struct rig *rig)
     struct sockaddr_storage address;
     assert_int_equal(address_parse(server_address(rig->server), &address, NULL), OK);
     int fd = socket(AF_INET, SOCK_STREAM, 0);
+    ASSERT(fd >= 0);
     assert_int_equal(connect(fd, (struct sockaddr *)&address, sizeof address), 0);
     assert_int_equal(setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)), 0);
     assert_int_equal(fcntl(fd, F_SETFL, O_NONBLOCK), 0);
@@ -109,7 +110,7 @@ void rig_connect(struct rig *rig)
 
 static void write_some(struct rig_client *client)
 {
-    if (client->unsent.len == 0)
+    if (client->fd < 0 || client->unsent.len == 0)
         return;
     ssize_t len = send(client->fd, client->unsent.data, client->unsent.len, MSG_NOSIGNAL);
     if (len > 0)
