@@ -45,6 +45,9 @@ static inline struct slice buf_slice(const struct buf *buf)
 
 void buf_put_int(struct buf *buf, int64_t value);
 
+/* In lower case, with no zeros in front. */
+void buf_put_hex(struct buf *buf, uint64_t value);
+
 /* Writes `value` / 10^`decimals` with exactly that many decimals: (-1205, 3) gives -1.205. */
 void buf_put_fixed(struct buf *buf, int64_t value, unsigned decimals);
 

@@ -121,3 +121,11 @@ struct slice json_compact(yyjson_val *value, struct arena *arena)
     ASSERT(text.data != NULL);
     return text;
 }
+
+struct slice json_member_as_given(struct slice text, const char *name, struct arena *arena)
+{
+    yyjson_alc allocator = allocator_of(arena);
+    yyjson_doc *doc =
+        yyjson_read_opts((char *)text.data, text.len, YYJSON_READ_NUMBER_AS_RAW, &allocator, NULL);
+    return json_compact(yyjson_obj_get(yyjson_doc_get_root(doc), name), arena);
+}

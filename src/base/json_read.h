@@ -43,3 +43,6 @@ enum err json_get_int(yyjson_val *value, const char *name, int64_t min, int64_t 
 
 /* Any value as compact JSON text in `arena`. */
 struct slice json_compact(yyjson_val *value, struct arena *arena);
+
+/* A member of the well-formed object `text`, compact but with its numbers spelled as given. */
+struct slice json_member_as_given(struct slice text, const char *name, struct arena *arena);

@@ -34,3 +34,10 @@ void json_put_decimal(struct buf *out, int64_t value, unsigned decimals)
     while (out->data[out->len - 1] == '0' && out->data[out->len - 2] != '.')
         out->len--;
 }
+
+void json_put_hex(struct buf *out, uint64_t value)
+{
+    buf_put_char(out, '"');
+    buf_put_hex(out, value);
+    buf_put_char(out, '"');
+}

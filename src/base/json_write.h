@@ -36,3 +36,6 @@ void json_put_string_or_null(struct buf *out, struct slice text);
 
 /* Like buf_put_fixed() with at least one decimal, but no more zeros at the end than that. */
 void json_put_decimal(struct buf *out, int64_t value, unsigned decimals);
+
+/* A string of hexadecimal digits. */
+void json_put_hex(struct buf *out, uint64_t value);

@@ -57,6 +57,8 @@ static inline void list_splice(struct list *to, struct list *from)
 }
 
 /* Visits each link. The body may remove the link it is given, and no other. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `link` is being declared. */
 #define LIST_EACH(link, head)                                                                      \
     for (struct list *link = (head)->next, *link##_next = (link)->next; (link) != (head);          \
          (link) = link##_next, link##_next = (link)->next)
+/* NOLINTEND(bugprone-macro-parentheses) */

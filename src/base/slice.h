@@ -12,10 +12,7 @@ struct slice {
 };
 
 /* SLICE("text") in expressions; SLICE_INIT("text") in static tables. */
-#define SLICE_INIT(literal)                                                                        \
-    {                                                                                              \
-        "" literal, sizeof(literal) - 1                                                            \
-    }
+#define SLICE_INIT(literal) {"" literal, sizeof(literal) - 1}
 #define SLICE(literal) ((struct slice)SLICE_INIT(literal))
 
 /* The two arguments that "%.*s" takes. */

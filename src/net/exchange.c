@@ -35,8 +35,7 @@ void exchange_abandon(struct exchange *exchange)
 void exchange_abandon_all(struct list *exchanges)
 {
     /* One exchange's `gone` may end another, which must not reach the connection any more. */
-    LIST_EACH(link, exchanges)
-    {
+    LIST_EACH (link, exchanges) {
         CONTAINER_OF(link, struct exchange, link)->transport = NULL;
     }
     while (!list_is_empty(exchanges))

@@ -38,8 +38,7 @@ static struct http2_exchange *oldest_arriving(const struct http2 *http)
 
 static bool awaits_application(const struct http2 *http)
 {
-    LIST_EACH(link, &http->answering)
-    {
+    LIST_EACH (link, &http->answering) {
         if (CONTAINER_OF(link, struct exchange, link)->is_held)
             return true;
     }

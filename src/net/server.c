@@ -162,8 +162,7 @@ static void on_listener_closed(uv_handle_t *listener)
 void server_close(struct server *server)
 {
     uv_close((uv_handle_t *)&server->listener, on_listener_closed);
-    LIST_EACH(link, &server->connections)
-    {
+    LIST_EACH (link, &server->connections) {
         struct connection *connection = CONTAINER_OF(link, struct connection, link);
         if (connection->say_goodbye != NULL)
             connection->say_goodbye(connection->protocol);

@@ -1,0 +1,37 @@
+/* A cell: (row, column, ref) -> body, written once and never changed. */
+#pragma once
+
+#include "base/buf.h"
+
+enum { CELL_ROW_MAX = 64, CELL_BODY_MAX = 1 << 20 };
+
+/* The highest `ref` of a column is its latest cell. */
+struct cell_key {
+    struct slice row, column;
+    uint64_t ref;
+};
+
+struct cell {
+    struct cell_key key;
+    struct slice body; /* JSON. */
+    bool is_deleted;
+    /* The store sets these two. */
+    uint64_t added_id; /* Its place in commit order, from 1. */
+    int64_t created_at_ms;
+};
+
+struct cells {
+    struct cell *items;
+    size_t len;
+};
+
+/* A place in the feed. The fingerprint tells whether the cell at `added_id` is still the one that
+ * was seen there: after a restore, the same id may belong to another. Zeroed, it is the start. */
+struct position {
+    uint64_t added_id;
+    uint32_t fingerprint;
+};
+
+struct position cell_position(const struct cell *cell);
+
+void cell_put_json(struct buf *out, const struct cell *cell);
