@@ -1,0 +1,159 @@
+#include "store/sqlite_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define APPLICATION_ID 1212238156 /* "HAIL" */
+#define FORMAT_VERSION 1
+#define TEXT_OF(number) #number
+#define PRAGMA(name, number) "PRAGMA " name " = " TEXT_OF(number) ";"
+
+enum { BUSY_TIMEOUT_MS = 2000 };
+
+/* clang-format off */
+static const char tables[] =
+    "BEGIN IMMEDIATE;"
+    "CREATE TABLE schemaless_cells (\n"
+    "  added_id    INTEGER PRIMARY KEY,\n"
+    "  row_key     BLOB NOT NULL,\n"
+    "  column_name TEXT NOT NULL,\n"
+    "  ref_key     INTEGER NOT NULL,\n"
+    "  body        BLOB NOT NULL,\n"
+    "  is_deleted  INTEGER NOT NULL,\n"
+    "  created_at  INTEGER NOT NULL\n"
+    ");"
+    "CREATE UNIQUE INDEX uq_cell ON schemaless_cells (row_key, column_name, ref_key);"
+    "CREATE TABLE index_entries (\n"
+    "  index_name TEXT NOT NULL,\n"
+    "  entry      BLOB NOT NULL,\n"
+    "  PRIMARY KEY (index_name, entry)\n"
+    ") WITHOUT ROWID;"
+    "CREATE TABLE checkpoints (\n"
+    "  index_name  TEXT PRIMARY KEY,\n"
+    "  added_id    INTEGER NOT NULL,\n"
+    "  fingerprint INTEGER NOT NULL\n"
+    ") WITHOUT ROWID;"
+    PRAGMA("application_id", APPLICATION_ID)
+    PRAGMA("user_version", FORMAT_VERSION)
+    "COMMIT;";
+
+static const char writer_settings[] =
+    "PRAGMA journal_mode = WAL;"
+    "PRAGMA synchronous = FULL;"
+    "PRAGMA cache_size = -65536;"
+    /* A longer log lets one checkpoint cover more rewrites of the same pages. */
+    "PRAGMA wal_autocheckpoint = 4000;"
+    "PRAGMA journal_size_limit = 67108864;"
+    /* A killed writer may have left a commit in the log that it never synced. Nobody was told of
+     * it, but we are about to be: this syncs the log first. */
+    "PRAGMA wal_checkpoint(PASSIVE);";
+/* clang-format on */
+
+enum err sqlite_file_error(const struct sqlite_file *file, struct diag *diag)
+{
+    int code = sqlite3_errcode(file->handle);
+    int system =
+        code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(file->handle) : 0;
+    return FAIL(diag, code == SQLITE_CORRUPT ? ERR_CORRUPT : ERR_UNAVAILABLE, "the store: %s%s%s",
+                sqlite3_errmsg(file->handle), system ? ": " : "", system ? strerror(system) : "");
+}
+
+static enum err run(struct sqlite_file *file, const char *sql, struct diag *diag)
+{
+    if (sqlite3_exec(file->handle, sql, NULL, NULL, NULL) != SQLITE_OK)
+        return sqlite_file_error(file, diag);
+    return OK;
+}
+
+/* The lock is on the folder itself, and dies with the process. */
+static enum err lock_folder(struct sqlite_file *file, const char *folder, struct diag *diag)
+{
+    if (mkdir(folder, S_IRWXU) != 0 && errno != EEXIST)
+        return FAIL(diag, ERR_UNAVAILABLE, "cannot create %s: %s", folder, strerror(errno));
+    file->lock_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (file->lock_fd >= 0 && flock(file->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return OK;
+    if (errno == EWOULDBLOCK)
+        return FAIL(diag, ERR_CONFLICT, "%s is in use by another server", folder);
+    return FAIL(diag, ERR_UNAVAILABLE, "cannot lock %s: %s", folder, strerror(errno));
+}
+
+/* Refuses what is not ours before anything is written to it. */
+static enum err check_format(struct sqlite_file *file, const char *path, bool *is_new,
+                             struct diag *diag)
+{
+    sqlite3_stmt *row = NULL;
+    sqlite3_prepare_v2(file->handle,
+                       "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                       "FROM pragma_application_id, pragma_user_version",
+                       -1, &row, NULL);
+    if (row == NULL || sqlite3_step(row) != SQLITE_ROW) {
+        diag_set(diag, "cannot read %s: %s", path, sqlite3_errmsg(file->handle));
+        sqlite3_finalize(row);
+        return ERR_UNAVAILABLE;
+    }
+    int application = sqlite3_column_int(row, 0);
+    int version = sqlite3_column_int(row, 1);
+    *is_new = sqlite3_column_int(row, 2) == 0 && file->lock_fd >= 0;
+    sqlite3_finalize(row);
+
+    if (*is_new)
+        return OK;
+    if (application != APPLICATION_ID)
+        return FAIL(diag, ERR_CORRUPT, "%s is not a Hailer store", path);
+    if (version != FORMAT_VERSION)
+        return FAIL(diag, ERR_CORRUPT, "%s has format version %d, and this release reads %d", path,
+                    version, FORMAT_VERSION);
+    return OK;
+}
+
+static enum err connect_to(struct sqlite_file *file, const char *path, struct diag *diag)
+{
+    bool writes = file->lock_fd >= 0;
+    int flags = writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    if (sqlite3_open_v2(path, &file->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        return FAIL(diag, ERR_UNAVAILABLE, "cannot open %s: %s", path,
+                    strerror(sqlite3_system_errno(file->handle)));
+    sqlite3_busy_timeout(file->handle, BUSY_TIMEOUT_MS);
+
+    bool is_new;
+    TRY(check_format(file, path, &is_new, diag));
+    if (writes)
+        TRY(run(file, writer_settings, diag));
+    return is_new ? run(file, tables, diag) : OK;
+}
+
+/* SQLite's memory statistics put one mutex around every allocation of every thread. */
+static void configure_library(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+enum err sqlite_file_open(struct sqlite_file *file, const char *folder, enum sqlite_mode mode,
+                          struct diag *diag)
+{
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
+    pthread_once(&configured, configure_library);
+
+    *file = (struct sqlite_file){.lock_fd = -1};
+    struct buf path = {0};
+    buf_printf(&path, "%s/hailer.db", folder);
+    enum err err = mode == SQLITE_MODE_WRITE ? lock_folder(file, folder, diag) : OK;
+    if (err == OK)
+        err = connect_to(file, path.data, diag);
+    if (err != OK)
+        sqlite_file_close(file);
+    buf_fini(&path);
+    return err;
+}
+
+void sqlite_file_close(struct sqlite_file *file)
+{
+    sqlite3_close(file->handle);
+    if (file->lock_fd >= 0)
+        close(file->lock_fd);
+}
