@@ -1,0 +1,154 @@
+/* /driver: a phone's pings and steps come in; its offers and trip updates go out. */
+#include "api/handlers.h"
+#include "api/ping_json.h"
+
+enum { STEPS_AT_ONCE = 64, MESSAGE_ID_MAX = 256 };
+
+/* Outlives its socket until its last step is answered. */
+struct phone {
+    struct watch watch; /* Its key is the driver's id. */
+    struct api *api;
+    struct websocket *socket; /* NULL once closed. */
+    uint16_t steps;
+    uint8_t category_len;
+    char category[CATEGORY_MAX];
+};
+
+struct pending_step {
+    struct caller caller;
+    struct phone *phone;
+    size_t id_len;
+    char id[];
+};
+
+static void free_if_done(struct phone *phone)
+{
+    if (phone->socket == NULL && phone->steps == 0)
+        free(phone);
+}
+
+static void on_changed(struct watch *watch, const struct trip *trip)
+{
+    struct phone *phone = CONTAINER_OF(watch, struct phone, watch);
+    struct slice type = trip->status.state == TRIP_OFFERED ? SLICE("offer") : SLICE("trip");
+    if (watch_is_newest(watch))
+        send_trip(phone->api, phone->socket, type, (struct slice){0}, trip);
+}
+
+static void on_step_done(struct caller *caller, enum err err, const struct trip *trip,
+                         const char *detail)
+{
+    struct pending_step *pending = CONTAINER_OF(caller, struct pending_step, caller);
+    struct phone *phone = pending->phone;
+    struct slice id = {pending->id, pending->id_len};
+    if (phone->socket != NULL && err == OK)
+        send_trip(phone->api, phone->socket, SLICE("reply"), id, trip);
+    else if (phone->socket != NULL)
+        send_error(phone->api, phone->socket, id, err, detail);
+    free(pending);
+    phone->steps--;
+    free_if_done(phone);
+}
+
+static enum err take_step(struct phone *phone, struct slice verb, yyjson_val *message,
+                          struct slice id, struct diag *diag)
+{
+    struct trip_step step;
+    struct trip_id trip;
+    enum err err =
+        trip_step_parse(verb, message, watch_key(&phone->watch), &phone->api->arena, &step, diag);
+    if (err == ERR_NOT_FOUND)
+        return FAIL(diag, ERR_INVALID,
+                    "type: expected accept, decline, arrive, start, complete or cancel");
+    TRY(err);
+    if (!trip_id_parse(json_slice(yyjson_obj_get(message, "trip_uuid")), &trip))
+        return FAIL(diag, ERR_INVALID, "trip_uuid: expected trip_ and a UUID");
+    if (phone->steps == STEPS_AT_ONCE)
+        return FAIL(diag, ERR_UNAVAILABLE, "%d steps await their replies, which is the limit",
+                    STEPS_AT_ONCE);
+
+    struct pending_step *pending = mem_alloc(sizeof *pending + id.len);
+    *pending = (struct pending_step){.caller.done = on_step_done, .phone = phone, .id_len = id.len};
+    if (id.len > 0)
+        memcpy(pending->id, id.data, id.len);
+    phone->steps++;
+    node_step(phone->api->node, trip, &step, &pending->caller);
+    return OK;
+}
+
+static enum err take_ping(struct phone *phone, yyjson_val *message, struct diag *diag)
+{
+    struct ping ping;
+    TRY(ping_from_json(message, &ping, diag));
+    if (ping.driver.len > 0 && !slice_eq(ping.driver, watch_key(&phone->watch)))
+        return FAIL(diag, ERR_FORBIDDEN, "driver_uuid: this socket is another driver's");
+    ping.driver = watch_key(&phone->watch);
+    if (ping.category.len == 0)
+        ping.category = (struct slice){phone->category, phone->category_len};
+    TRY(node_ping_one(phone->api->node, &ping, diag));
+
+    /* The category of the address holds only until a ping names another. */
+    memmove(phone->category, ping.category.data, ping.category.len);
+    phone->category_len = (uint8_t)ping.category.len;
+    return OK;
+}
+
+static enum err take_message(struct phone *phone, struct slice text, struct slice *id,
+                             struct diag *diag)
+{
+    yyjson_val *message;
+    TRY(json_parse_object(text, &phone->api->arena, &message, diag));
+    yyjson_val *given_id = yyjson_obj_get(message, "id");
+    if (given_id != NULL)
+        *id = json_compact(given_id, &phone->api->arena);
+    if (id->len > MESSAGE_ID_MAX)
+        return FAIL(diag, ERR_INVALID, "id: expected at most %d bytes", MESSAGE_ID_MAX);
+
+    struct slice type = json_slice(yyjson_obj_get(message, "type"));
+    if (type.len == 0 || slice_eq(type, SLICE("ping")))
+        return take_ping(phone, message, diag);
+    return take_step(phone, type, message, *id, diag);
+}
+
+static void on_message(void *context, struct slice text)
+{
+    struct phone *phone = context;
+    struct slice id = {0};
+    struct diag diag;
+    enum err err = take_message(phone, text, &id, &diag);
+    if (err != OK)
+        send_error(phone->api, phone->socket, id, err, diag.text);
+    arena_clear(&phone->api->arena);
+}
+
+static void on_closed(void *context)
+{
+    struct phone *phone = context;
+    if (watch_is_newest(&phone->watch))
+        node_leave(phone->api->node, watch_key(&phone->watch));
+    watch_stop(node_driver_watches(phone->api->node), &phone->watch);
+    phone->socket = NULL;
+    free_if_done(phone);
+}
+
+enum err open_driver_socket(struct call *call)
+{
+    static const struct websocket_handlers handlers = {on_message, on_closed};
+    struct slice driver;
+    struct slice category = SLICE("");
+    TRY(query_id(call, "id", &driver));
+    TRY(query_text(call, "vehicle_category", CATEGORY_MAX, &category));
+
+    struct phone *phone = NEW(struct phone);
+    phone->api = call->api;
+    phone->category_len = (uint8_t)category.len;
+    memcpy(phone->category, category.data, category.len);
+    phone->socket = exchange_upgrade(call->exchange, &handlers, phone);
+    phone->watch.changed = on_changed;
+    watch_start(node_driver_watches(call->api->node), &phone->watch, driver);
+
+    const struct trip *trip = node_trip_of(call->api->node, driver);
+    if (trip != NULL)
+        on_changed(&phone->watch, trip);
+    return OK;
+}

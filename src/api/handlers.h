@@ -1,0 +1,21 @@
+/* The handlers of the routes, by the file they are in. */
+#pragma once
+
+#include "api/call.h"
+
+/* pings.c */
+handler post_pings, grpc_ping, grpc_ping_batch;
+
+/* drivers.c */
+handler get_nearby, get_driver, get_drivers, get_candidates;
+
+/* trips.c */
+handler post_trip, post_ride, post_step, get_trip, get_history, get_events;
+
+/* driver_socket.c */
+handler open_driver_socket;
+
+/* rider_socket.c */
+handler open_rider_socket;
+struct riders *riders_new(uv_loop_t *loop, struct api *api);
+void riders_close(struct riders *riders);

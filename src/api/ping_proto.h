@@ -1,0 +1,19 @@
+/* The messages of proto/location.proto, on the wire.
+ *
+ * They are read in place, with no allocation and no copy. A general decoder costs about as much as
+ * all the rest of a ping; docs/performance.md has the figures. */
+#pragma once
+
+#include "base/buf.h"
+#include "supply/supply.h"
+
+/* Reads a DriverLocationRequest, from which the ping borrows. False if it is malformed. */
+bool ping_from_proto(struct slice message, struct ping *out);
+
+/* Takes the next location off a BatchDriverLocationRequest. On false, `batch` is empty unless it
+ * is malformed. */
+bool proto_next_location(struct slice *batch, struct slice *location);
+
+/* The fields of a DriverLocationResponse. */
+void proto_put_rejection(struct buf *out, size_t index, struct slice reason);
+void proto_put_verdict(struct buf *out, bool is_acknowledged, unsigned interval_seconds);

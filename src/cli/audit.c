@@ -1,0 +1,38 @@
+/* hailer audit */
+#include "feed/audit.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "store/store.h"
+
+/* A breach quotes users' ids, which must not reach a terminal as control characters. */
+static void print_breach(const char *breach)
+{
+    fputs("breach: ", stdout);
+    for (const char *c = breach; *c != '\0'; c++)
+        putchar((unsigned char)*c < ' ' ? '?' : *c);
+    putchar('\n');
+}
+
+enum err command_audit(const struct settings *settings, struct diag *diag)
+{
+    struct reader reader;
+    struct audit_totals totals;
+    TRY(store_open_reader(&(struct store_options){settings->data}, &reader, diag));
+    enum err err = audit_store(&reader, print_breach, &totals);
+    reader_fini(&reader);
+    TRY(err);
+
+    printf("%" PRIu64 " cells, %" PRIu64 " claims, %" PRIu64 " trips\n", totals.cells,
+           totals.claims, totals.trips);
+    for (enum trip_state state = 0; state < TRIP_STATE_COUNT; state++)
+        if (totals.trips_in[state] > 0)
+            printf("  %-12s %" PRIu64 "\n", trip_state_name(state).data, totals.trips_in[state]);
+    if (totals.breaches > 0)
+        return FAIL(diag, ERR_CONFLICT, "the audit found %" PRIu64 " %s", totals.breaches,
+                    totals.breaches == 1 ? "breach" : "breaches");
+    puts("clean: no overlapping claim, illegal transition or double bill");
+    return OK;
+}

@@ -1,0 +1,125 @@
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "cli/commands.h"
+#include "cli/help.h"
+
+enum { EXIT_USAGE = 2 };
+
+static enum err command_load(const struct settings *settings, struct diag *diag)
+{
+    return load_run(&settings->load, diag);
+}
+
+static const struct subcommand {
+    const char *name;
+    enum command command;
+    enum err (*run)(const struct settings *settings, struct diag *diag);
+    const char *summary;
+    const char *example;
+} subcommands[] = {
+    {"serve", SERVE, command_serve, "Run the dispatch server.",
+     "--listen 127.0.0.1:8080 --data ./hailer-data"},
+    {"load", LOAD, command_load, "Play drivers and riders against a running server.",
+     "--trips morning.csv --drivers 2000 --speedup 100"},
+    {"audit", AUDIT, command_audit,
+     "Check a store for double bookings, illegal steps and double bills.", "--data ./hailer-data"},
+};
+
+static void print_usage(FILE *to)
+{
+    fputs("Hailer is a real-time dispatch server for ride-hailing and taxi fleets.\n\n"
+          "Usage: hailer COMMAND [FLAGS]\n\n",
+          to);
+    for (size_t i = 0; i < ARRAY_LEN(subcommands); i++)
+        fprintf(to, "  %-9s %s\n", subcommands[i].name, subcommands[i].summary);
+    fputs(
+        "  settings  Print every setting, as Markdown.\n\n"
+        "`hailer COMMAND --help` lists a command's flags; `hailer --version` names the release.\n",
+        to);
+}
+
+static void print_help(const struct subcommand *subcommand)
+{
+    printf("%s\n\nUsage: hailer %s [FLAGS]\n\n", subcommand->summary, subcommand->name);
+    help_print_flags(subcommand->command);
+    printf("\nEach flag is also a variable: --some-flag is HAILER_SOME_FLAG.\n\n"
+           "Example: hailer %s %s\n",
+           subcommand->name, subcommand->example);
+}
+
+static void print_settings(void)
+{
+    for (size_t i = 0; i < ARRAY_LEN(subcommands); i++) {
+        printf("%s## hailer %s\n\n", i > 0 ? "\n" : "", subcommands[i].name);
+        help_print_table(subcommands[i].command);
+    }
+}
+
+static bool asks_for_help(const char *argument)
+{
+    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
+static void prepare_process(void)
+{
+    /* A closed socket and a full quota are errors to handle, not reasons to die. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    umask(S_IRWXG | S_IRWXO); /* The store holds where people went. */
+
+    struct rlimit files; /* The usual soft limit would stop us at a thousand phones. */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+static int run(const struct subcommand *subcommand, int argc, char **argv)
+{
+    for (int i = 0; i < argc; i++) {
+        if (asks_for_help(argv[i])) {
+            print_help(subcommand);
+            return EXIT_SUCCESS;
+        }
+    }
+    prepare_process();
+
+    struct settings settings;
+    struct diag diag;
+    enum err err = settings_read(&settings, subcommand->command, argc, argv, &diag);
+    if (err == OK)
+        err = subcommand->run(&settings, &diag);
+    settings_fini(&settings);
+    if (err == OK)
+        return EXIT_SUCCESS;
+
+    fflush(stdout);
+    fprintf(stderr, "hailer %s: %s\n", subcommand->name, diag.text);
+    if (err != ERR_INVALID)
+        return EXIT_FAILURE;
+    fprintf(stderr, "See `hailer %s --help`.\n", subcommand->name);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    const char *name = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < ARRAY_LEN(subcommands); i++)
+        if (strcmp(name, subcommands[i].name) == 0)
+            return run(&subcommands[i], argc - 2, argv + 2);
+
+    if (strcmp(name, "settings") == 0) {
+        print_settings();
+    } else if (strcmp(name, "--version") == 0) {
+        puts("hailer " HAILER_VERSION);
+    } else if (asks_for_help(name) || strcmp(name, "help") == 0) {
+        print_usage(stdout);
+    } else {
+        if (argc > 1)
+            fprintf(stderr, "hailer: no such command: %s\n\n", name);
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,109 @@
+/* hailer serve */
+#include <signal.h>
+
+#include "api/api.h"
+#include "base/log.h"
+#include "base/system.h"
+#include "cli/commands.h"
+
+static const int stop_signals[] = {SIGINT, SIGTERM};
+
+struct service {
+    const struct settings *settings;
+    uv_loop_t loop;
+    uv_signal_t signals[ARRAY_LEN(stop_signals)];
+    struct node *node;
+    struct api *api;
+    struct server *server;
+    enum err result;
+    struct diag *diag;
+};
+
+/* The port opens only now, so that no caller sees a driver as free who has a trip. */
+static void on_ready(void *context, enum err err, const char *detail)
+{
+    struct service *service = context;
+    struct server_options options = {
+        .listen = service->settings->listen, .handle = api_handle, .context = service->api};
+    service->result = err != OK
+                          ? FAIL(service->diag, err, "%s", detail)
+                          : server_open(&service->loop, &options, &service->server, service->diag);
+    if (service->result == OK)
+        LOG_INFO("listening on http://%s, with its store in %s", server_address(service->server),
+                 service->settings->data);
+    else
+        uv_stop(&service->loop);
+}
+
+static void on_signal(uv_signal_t *signal, int number)
+{
+    LOG_INFO("stopping on SIG%s", sigabbrev_np(number));
+    uv_stop(signal->loop);
+}
+
+static void run(struct service *service)
+{
+    service->api = api_new(&service->loop, service->node);
+    for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
+        uv_signal_init(&service->loop, &service->signals[i]);
+        uv_signal_start(&service->signals[i], on_signal, stop_signals[i]);
+    }
+    uv_run(&service->loop, UV_RUN_DEFAULT);
+
+    /* The node answers every caller first, and then the server sends those answers off. */
+    node_close(service->node);
+    if (service->server != NULL)
+        server_close(service->server);
+    api_close(service->api);
+    for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++)
+        uv_close((uv_handle_t *)&service->signals[i], NULL);
+    uv_run(&service->loop, UV_RUN_DEFAULT);
+    api_free(service->api);
+    node_free(service->node);
+}
+
+static enum err check_settings(const struct settings *settings, struct tariff *tariff,
+                               struct diag *diag)
+{
+    TRY(tariff_init(tariff, slice_of(settings->currency), diag));
+    for (size_t i = 0; i < settings->fares.len; i++)
+        TRY(tariff_add_rate(tariff, slice_of(settings->fares.items[i]), diag));
+
+    struct slice category = slice_of(settings->default_category);
+    if (category.len == 0 || category.len > CATEGORY_MAX || !slice_is_utf8(category))
+        return FAIL(diag, ERR_INVALID, "--default-category: expected 1 to %d bytes of UTF-8",
+                    CATEGORY_MAX);
+
+    struct sockaddr_storage address;
+    TRY(address_parse(settings->listen, &address, diag));
+    if (!address_is_loopback(&address))
+        return FAIL(diag, ERR_INVALID,
+                    "--listen %s: expected a loopback address, since callers are not authenticated",
+                    settings->listen);
+    return OK;
+}
+
+enum err command_serve(const struct settings *settings, struct diag *diag)
+{
+    struct service service = {.settings = settings, .diag = diag};
+    struct tariff tariff;
+    struct node_options options = {
+        .store = {settings->data},
+        .supply = {settings->driver_ttl_ms, slice_of(settings->default_category), system_random()},
+        .dispatch = {settings->offer_timeout_ms, settings->search_timeout_ms,
+                     settings->silent_driver_timeout_ms, system_random()},
+        .eta = {settings->city_speed_kmh / 3.6, settings->detour},
+        .tariff = &tariff,
+        .ready = on_ready,
+        .context = &service,
+    };
+    uv_loop_init(&service.loop);
+    service.result = check_settings(settings, &tariff, diag);
+    if (service.result == OK)
+        service.result = node_open(&service.loop, &options, &service.node, diag);
+    if (service.result == OK)
+        run(&service);
+    uv_loop_close(&service.loop);
+    tariff_fini(&tariff);
+    return service.result;
+}

@@ -1,0 +1,67 @@
+#include "cli/settings.h"
+
+#define AT(member) offsetof(struct settings, member)
+#define DAY_MS 86400e3
+
+/* clang-format off */
+const struct setting setting_table[] = {
+    {"config", SERVE | LOAD | AUDIT, SETTING_TEXT, AT(config), "FILE", NULL,
+     "A file of settings, as `name = value` lines.", 0, 0},
+    {"listen", SERVE, SETTING_TEXT, AT(listen), "HOST:PORT", "127.0.0.1:8080",
+     "Where to serve HTTP, gRPC and WebSocket. Loopback only; port 0 takes any.", 0, 0},
+    {"data", SERVE | AUDIT, SETTING_TEXT, AT(data), "DIR", "./hailer-data",
+     "The folder of the store.", 0, 0},
+    {"driver-ttl", SERVE, SETTING_DURATION, AT(driver_ttl_ms), "TIME", "10s",
+     "How long a ping keeps a driver on the map. Longer rides out tunnels, but offers more trips "
+     "to phones that are gone.", 1, DAY_MS},
+    {"offer-timeout", SERVE, SETTING_DURATION, AT(offer_timeout_ms), "TIME", "10s",
+     "How long a driver has to answer an offer. The rider waits all of it if the driver does not.",
+     1, DAY_MS},
+    {"search-timeout", SERVE, SETTING_DURATION, AT(search_timeout_ms), "TIME", "300s",
+     "How long to look for a driver before a trip is UNFULFILLED.", 1, DAY_MS},
+    {"silent-driver-timeout", SERVE, SETTING_DURATION, AT(silent_driver_timeout_ms), "TIME", "120s",
+     "How long a driver may send nothing before pickup, until the trip is dispatched again.",
+     1, DAY_MS},
+    {"default-category", SERVE, SETTING_TEXT, AT(default_category), "NAME", "UBER_X",
+     "The vehicle category of drivers and bookings that name none.", 0, 0},
+    {"city-speed", SERVE, SETTING_NUMBER, AT(city_speed_kmh), "KM/H", "30",
+     "The average speed on the road, for ETAs. It also sets how far away a driver may be.", 1, 200},
+    {"detour", SERVE, SETTING_NUMBER, AT(detour), "FACTOR", "1.3",
+     "Road distance over straight distance, for ETAs.", 1, 5},
+    {"currency", SERVE, SETTING_TEXT, AT(currency), "CODE", "USD",
+     "The currency of fares.", 0, 0},
+    {"fare", SERVE, SETTING_TEXTS, AT(fares), "CATEGORY=BASE,PER_KM,PER_MINUTE", "*=250,120,30",
+     "A category's rates, in minor units. Repeat it for each; * stands for all others.", 0, 0},
+
+    {"url", LOAD, SETTING_TEXT, AT(load.url), "URL", "http://127.0.0.1:8080",
+     "The server to drive.", 0, 0},
+    {"trips", LOAD, SETTING_TEXT, AT(load.trips), "FILE", NULL,
+     "A CSV file of trips or GPS traces to replay, instead of generated cities.", 0, 0},
+    {"columns", LOAD, SETTING_TEXT, AT(load.columns), "MAP", NULL,
+     "The file's own column names, as in pickup_time=Begin,pickup_lat=Y1.", 0, 0},
+    {"date-order", LOAD, SETTING_TEXT, AT(load.date_order), "ORDER", NULL,
+     "dmy or mdy, for a file whose dates could be read either way.", 0, 0},
+    {"inspect", LOAD, SETTING_SWITCH, AT(load.inspect), NULL, NULL,
+     "Only read the file, and print what it holds. Needs no server.", 0, 0},
+    {"drivers", LOAD, SETTING_COUNT, AT(load.drivers), "N", "1000",
+     "The size of the fleet.", 1, 20e6},
+    {"speedup", LOAD, SETTING_NUMBER, AT(load.speedup), "FACTOR", "60",
+     "How many times faster than life the file is replayed and trips are driven.", 0.1, 100000},
+    {"cities", LOAD, SETTING_COUNT, AT(load.cities), "N", "1",
+     "How many cities to generate.", 1, 10000},
+    {"rate", LOAD, SETTING_NUMBER, AT(load.rate), "N", "10",
+     "Ride requests a second in generated cities; 0 sends only pings.", 0, 1e6},
+    {"duration", LOAD, SETTING_DURATION, AT(load.duration_ms), "TIME", "30s",
+     "How long riders keep coming in generated cities.", 1, 30 * DAY_MS},
+    {"ping-interval", LOAD, SETTING_DURATION, AT(load.ping_interval_ms), "TIME", "4s",
+     "The time between a driver's pings.", 10, 3600e3},
+    {"patience", LOAD, SETTING_DURATION, AT(load.patience_ms), "TIME", "330s",
+     "How long to wait for trips that make no progress.", 100, 30 * DAY_MS},
+    {"seed", LOAD, SETTING_COUNT, AT(load.seed), "N", "1",
+     "Picks the cities, the riders and where drivers start.", 0, 0},
+    {"json", LOAD, SETTING_SWITCH, AT(load.json), NULL, NULL,
+     "Print the summary as one JSON object.", 0, 0},
+};
+/* clang-format on */
+
+const size_t setting_count = ARRAY_LEN(setting_table);

@@ -1,0 +1,67 @@
+/* The settings of every command. One row of the table in settings.c gives a setting's flag, its
+ * HAILER_* variable, its line in a config file, its help and its docs. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/mem.h"
+#include "sim/load.h"
+
+enum command { SERVE = 1, LOAD = 2, AUDIT = 4 };
+
+struct texts {
+    const char **items;
+    size_t len;
+};
+
+struct settings {
+    const char *config;
+    const char *listen;
+    const char *data;
+    int64_t driver_ttl_ms;
+    int64_t offer_timeout_ms;
+    int64_t search_timeout_ms;
+    int64_t silent_driver_timeout_ms;
+    const char *default_category;
+    double city_speed_kmh;
+    double detour;
+    const char *currency;
+    struct texts fares;
+    struct load_options load;
+
+    struct arena arena; /* Holds the text. */
+};
+
+enum setting_kind {
+    SETTING_TEXT,     /* const char * */
+    SETTING_TEXTS,    /* struct texts: each mention adds one. */
+    SETTING_SWITCH,   /* bool */
+    SETTING_COUNT,    /* int64_t */
+    SETTING_NUMBER,   /* double */
+    SETTING_DURATION, /* int64_t, in milliseconds */
+};
+
+struct setting {
+    const char *name;
+    unsigned commands;
+    enum setting_kind kind;
+    size_t offset;
+    const char *placeholder;
+    const char *fallback; /* The default, as a user would write it, or NULL. */
+    const char *help;
+    double min, max; /* Unchecked if both are 0. */
+};
+
+extern const struct setting setting_table[];
+extern const size_t setting_count;
+
+/* "driver-ttl" gives HAILER_DRIVER_TTL. */
+struct variable_name {
+    char text[64];
+};
+struct variable_name setting_variable(const struct setting *setting);
+
+/* Flags win over variables, variables over the config file, and that over the defaults. Call
+ * settings_fini() whatever this returns. */
+enum err settings_read(struct settings *settings, enum command command, int argc, char **argv,
+                       struct diag *diag);
+void settings_fini(struct settings *settings);

@@ -1,0 +1,151 @@
+/* A booking: commit the trip's first cells, hand it to dispatch, and perhaps wait for an offer. */
+#include "base/system.h"
+#include "node/idempotency.h"
+#include "node/parts.h"
+
+enum { OPEN_TRIPS_MAX = 4000000 };
+
+struct call {
+    struct node *node;
+    struct caller *caller;
+    int64_t wait_until_ms;
+    struct trip trip;
+
+    struct cell cells[3]; /* The key's, if there is a key; the request; the first status. */
+    struct write write;
+    struct read read; /* Its arena holds all the call's text. */
+    struct watch watch;
+    struct timer timer;
+};
+
+static void answer(struct call *call, enum err err, const struct trip *trip, const char *detail)
+{
+    watch_stop(&call->node->trip_watches, &call->watch);
+    timers_set(&call->node->waiters, &call->timer, TIME_NEVER);
+    call->caller->done(call->caller, err, trip, detail);
+    arena_fini(&call->read.arena);
+    free(call);
+}
+
+static const struct trip *latest(const struct call *call)
+{
+    const struct trip *open = dispatch_find(call->node->dispatch, call->trip.id);
+    return open != NULL && open->status.ref > call->trip.status.ref ? open : &call->trip;
+}
+
+static void on_changed(struct watch *watch, const struct trip *trip)
+{
+    if (trip->status.state != TRIP_REQUESTED)
+        answer(CONTAINER_OF(watch, struct call, watch), OK, trip, NULL);
+}
+
+void node_end_waits(struct node *node, int64_t now_ms)
+{
+    for (struct timer *timer; (timer = timers_pop(&node->waiters, now_ms)) != NULL;) {
+        struct call *call = CONTAINER_OF(timer, struct call, timer);
+        answer(call, OK, latest(call), NULL);
+    }
+}
+
+static void on_durable(struct call *call)
+{
+    struct node *node = call->node;
+    const struct trip *trip = latest(call);
+    if (call->wait_until_ms == 0 || trip->status.state != TRIP_REQUESTED) {
+        answer(call, OK, trip, NULL);
+        return;
+    }
+    call->watch.changed = on_changed;
+    watch_start(&node->trip_watches, &call->watch, trip_id_bytes(&call->trip.id));
+    timers_set(&node->waiters, &call->timer, call->wait_until_ms);
+}
+
+static enum err read_winner(struct read *read, struct reader *reader)
+{
+    struct call *call = CONTAINER_OF(read, struct call, read);
+    return idempotency_read_winner(reader, &call->cells[0], &call->trip);
+}
+
+static void on_winner(struct read *read)
+{
+    struct call *call = CONTAINER_OF(read, struct call, read);
+    if (read->result == OK)
+        on_durable(call);
+    else
+        answer(call, read->result, NULL, read->diag.text);
+}
+
+static void on_written(struct write *write)
+{
+    struct call *call = CONTAINER_OF(write, struct call, write);
+    if (write->result == OK) {
+        node_tell(call->node, &(struct input){.kind = INPUT_TRIP, .trip = &call->trip});
+        on_durable(call);
+    } else if (write->result == ERR_CONFLICT && write->count == ARRAY_LEN(call->cells)) {
+        call->read.run = read_winner;
+        call->read.done = on_winner;
+        store_read(call->node->store, &call->read);
+    } else {
+        answer(call, ERR_UNAVAILABLE, NULL, node_store_failure(call->node));
+    }
+}
+
+static struct trip new_trip(struct node *node, const struct trip_request *request, int64_t now_ms)
+{
+    struct trip trip = {.id = trip_id_make(now_ms, system_random(), system_random()),
+                        .request = *request};
+    trip.request.created_at_ms = now_ms;
+    trip.status =
+        trip_status_after(&(struct trip_status){.rider = request->rider}, ON_BOOK, now_ms);
+
+    struct wanted wanted = {request->pickup.at, request->category, request->max_eta_seconds * 1000U,
+                            1};
+    const struct ranked *best;
+    if (node_rank(node, &wanted, &best) > 0)
+        trip.status.pickup_at_ms = now_ms + best->eta_ms;
+    return trip;
+}
+
+static void add_cell(struct call *call, struct slice row, struct slice column)
+{
+    struct buf *json = &call->node->json;
+    call->cells[call->write.count++] = (struct cell){
+        .key = {row, column, 1}, .body = arena_copy(&call->read.arena, buf_slice(json))};
+    json->len = 0;
+}
+
+static enum err admit(const struct node *node, struct diag *diag)
+{
+    if (dispatch_open_trips(node->dispatch) >= OPEN_TRIPS_MAX)
+        return FAIL(diag, ERR_UNAVAILABLE, "%d trips are open, which is the limit", OPEN_TRIPS_MAX);
+    return store_admit(node->store, diag);
+}
+
+void node_book(struct node *node, const struct booking *booking, struct caller *caller)
+{
+    struct diag diag;
+    if (admit(node, &diag) != OK) {
+        caller->done(caller, ERR_UNAVAILABLE, NULL, diag.text);
+        return;
+    }
+    int64_t now_ms = system_epoch_ms();
+    struct call *call = NEW(struct call);
+    struct arena *arena = &call->read.arena;
+    struct trip trip = new_trip(node, &booking->request, now_ms);
+    call->node = node;
+    call->caller = caller;
+    call->wait_until_ms = booking->wait_ms > 0 ? now_ms + booking->wait_ms : 0;
+    call->trip = *trip_copy(&trip, arena);
+    call->write = (struct write){.cells = call->cells, .done = on_written};
+
+    if (booking->key.len > 0)
+        call->cells[call->write.count++] =
+            idempotency_cell(booking->key, &trip, arena, &node->json);
+    struct slice row = trip_id_format(trip.id, arena_alloc(arena, sizeof(struct trip_name)));
+    node->json.len = 0;
+    trip_request_put_json(&node->json, &trip.request);
+    add_cell(call, row, COLUMN_REQUEST);
+    trip_status_put_json(&node->json, &trip.status);
+    add_cell(call, row, COLUMN_STATUS);
+    store_write(node->store, &call->write);
+}

@@ -1,0 +1,170 @@
+/* A node's life, and its place in the event loop. */
+#include "base/system.h"
+#include "node/parts.h"
+
+_Static_assert((int)DRIVER_ID_MAX == (int)PERSON_ID_MAX &&
+                   (int)CATEGORY_MAX == (int)TRIP_CATEGORY_MAX,
+               "supply and trips must agree on what an id and a category are");
+
+static int64_t due_ms(const struct node *node)
+{
+    int64_t dispatch_ms = dispatch_due_ms(node->dispatch);
+    int64_t waiters_ms = timers_next_ms(&node->waiters);
+    return MIN(dispatch_ms, waiters_ms);
+}
+
+/* An active idle handle is what keeps the loop from sleeping. */
+static void keep_turning(uv_idle_t *hurry)
+{
+    (void)hurry;
+}
+
+static void on_alarm(uv_timer_t *alarm)
+{
+    struct node *node = alarm->data;
+    node->alarm_ms = TIME_NEVER;
+    uv_idle_start(&node->hurry, keep_turning);
+}
+
+/* Dispatch ticks after each turn's input, so that the requests of one turn make one round. */
+static void on_after_io(uv_check_t *check)
+{
+    struct node *node = check->data;
+    int64_t next_ms = due_ms(node);
+    int64_t now_ms = next_ms == TIME_NEVER ? 0 : system_epoch_ms();
+    if (next_ms <= now_ms) {
+        node_tell(node, &(struct input){.kind = INPUT_TICK});
+        node_end_waits(node, now_ms);
+        next_ms = due_ms(node);
+    }
+    if (next_ms <= now_ms) {
+        uv_idle_start(&node->hurry, keep_turning);
+        return;
+    }
+    uv_idle_stop(&node->hurry);
+    if (next_ms < node->alarm_ms) {
+        node->alarm_ms = next_ms;
+        uv_timer_start(&node->alarm, on_alarm, (uint64_t)(next_ms - now_ms), 0);
+    }
+}
+
+static void on_sweep(uv_timer_t *sweep)
+{
+    struct node *node = sweep->data;
+    supply_sweep(node->supply, system_epoch_ms());
+}
+
+static void on_recovered(void *node, const struct trip *trip)
+{
+    node_tell(node, &(struct input){.kind = INPUT_TRIP, .trip = trip});
+}
+
+static void on_observed(void *node, struct trip_id trip, const struct trip_status *status)
+{
+    node_tell(node, &(struct input){.kind = INPUT_STATUS, .status = {trip, status}});
+}
+
+static void start_serving(uv_timer_t *alarm)
+{
+    struct node *node = alarm->data;
+    store_drain(node->store); /* Dispatch is still reading the trips that the index lacked. */
+    uv_check_start(&node->after_io, on_after_io);
+    on_alarm(alarm);
+    node->options.ready(node->options.context, OK, NULL);
+}
+
+static void on_caught_up(void *context, enum err err, const char *detail)
+{
+    struct node *node = context;
+    if (err == OK)
+        uv_timer_start(&node->alarm, start_serving, 0, 0);
+    else
+        node->options.ready(node->options.context, err, detail);
+}
+
+enum err node_open(uv_loop_t *loop, const struct node_options *options, struct node **out,
+                   struct diag *diag)
+{
+    struct store *store;
+    TRY(store_open(loop, &options->store, &store, diag));
+
+    struct node *node = *out = NEW(struct node);
+    node->options = *options;
+    node->store = store;
+    node->supply = supply_new(&options->supply);
+    node->dispatch = dispatch_new(&options->dispatch);
+    node->sightings = mem_resize(NULL, SEARCH_RESULTS_MAX + 1, sizeof *node->sightings);
+    watches_init(&node->trip_watches, system_random());
+    watches_init(&node->driver_watches, system_random());
+    list_init(&node->steppers);
+
+    uv_check_init(loop, &node->after_io);
+    uv_idle_init(loop, &node->hurry);
+    uv_timer_init(loop, &node->alarm);
+    uv_timer_init(loop, &node->sweep);
+    node->after_io.data = node->alarm.data = node->sweep.data = node;
+    uv_timer_start(&node->sweep, on_sweep, SUPPLY_SWEEP_MS, SUPPLY_SWEEP_MS);
+
+    struct follower_listener listener = {on_recovered, on_observed, on_caught_up, node};
+    node->follower = follower_start(loop, store, options->tariff, &listener);
+    return OK;
+}
+
+void node_close(struct node *node)
+{
+    follower_stop(node->follower);
+    store_close(node->store);
+    node_end_waits(node, TIME_NEVER);
+    while (!list_is_empty(&node->steppers)) {
+        struct caller *caller = CONTAINER_OF(list_shift(&node->steppers), struct caller, link);
+        caller->done(caller, ERR_UNAVAILABLE, NULL, "the server is stopping");
+    }
+    uv_close((uv_handle_t *)&node->after_io, NULL);
+    uv_close((uv_handle_t *)&node->hurry, NULL);
+    uv_close((uv_handle_t *)&node->alarm, NULL);
+    uv_close((uv_handle_t *)&node->sweep, NULL);
+}
+
+void node_free(struct node *node)
+{
+    follower_free(node->follower);
+    store_free(node->store);
+    dispatch_free(node->dispatch);
+    supply_free(node->supply);
+    watches_fini(&node->trip_watches);
+    watches_fini(&node->driver_watches);
+    actions_fini(&node->actions);
+    timers_fini(&node->waiters);
+    free(node->sightings);
+    free(node->candidates.items);
+    free(node->legs.items);
+    free(node->etas.items);
+    free(node->ranked.items);
+    buf_fini(&node->json);
+    free(node);
+}
+
+const struct node_options *node_options(const struct node *node)
+{
+    return &node->options;
+}
+
+const char *node_trouble(const struct node *node)
+{
+    return store_trouble(node->store);
+}
+
+struct events *node_events(struct node *node)
+{
+    return follower_events(node->follower);
+}
+
+struct watches *node_trip_watches(struct node *node)
+{
+    return &node->trip_watches;
+}
+
+struct watches *node_driver_watches(struct node *node)
+{
+    return &node->driver_watches;
+}

@@ -1,0 +1,81 @@
+/* The operations on trips that exist: steps and reads. */
+#include "feed/rows.h"
+#include "node/parts.h"
+
+struct trip_read {
+    struct read read;
+    struct trip trip;
+    struct cells history;
+    struct caller *caller;
+    struct historian *historian;
+};
+
+void node_step(struct node *node, struct trip_id trip, const struct trip_step *step,
+               struct caller *caller)
+{
+    struct diag diag;
+    if (store_admit(node->store, &diag) != OK) {
+        caller->done(caller, ERR_UNAVAILABLE, NULL, diag.text);
+        return;
+    }
+    struct input input = {.kind = INPUT_STEP, .step = {trip, *step, .caller = caller}};
+    const struct trip *open = step->event == ON_ASSIGN ? dispatch_find(node->dispatch, trip) : NULL;
+    if (open != NULL)
+        input.step.assignee = node_assignee(node, step->person, open->request.pickup.at);
+    list_push(&node->steppers, &caller->link);
+    node_tell(node, &input);
+}
+
+static enum err run_read(struct read *read, struct reader *reader)
+{
+    struct trip_read *job = CONTAINER_OF(read, struct trip_read, read);
+    if (job->caller != NULL)
+        return read_trip(reader, job->trip.id, &job->trip);
+
+    struct trip_name name;
+    struct cell_key first = {trip_id_format(job->trip.id, &name), COLUMN_STATUS, 1};
+    TRY(read_history(reader, first, &job->history));
+    return job->history.len > 0 ? OK : FAIL(reader->diag, ERR_NOT_FOUND, "no such trip");
+}
+
+static void on_read(struct read *read)
+{
+    struct trip_read *job = CONTAINER_OF(read, struct trip_read, read);
+    if (job->caller != NULL)
+        job->caller->done(job->caller, read->result, &job->trip, read->diag.text);
+    else
+        job->historian->done(job->historian, read->result, job->history, read->diag.text);
+    arena_fini(&read->arena);
+    free(job);
+}
+
+static void start_read(struct node *node, struct trip_id trip, struct caller *caller,
+                       struct historian *historian)
+{
+    struct trip_read *job = NEW(struct trip_read);
+    job->read.run = run_read;
+    job->read.done = on_read;
+    job->trip.id = trip;
+    job->caller = caller;
+    job->historian = historian;
+    job->read.result = store_admit(node->store, &job->read.diag);
+    if (job->read.result == OK)
+        store_read(node->store, &job->read);
+    else
+        on_read(&job->read);
+}
+
+void node_get_trip(struct node *node, struct trip_id trip, struct caller *caller)
+{
+    /* Billing does not go through dispatch, which hears of it only from the feed. */
+    const struct trip *open = dispatch_find(node->dispatch, trip);
+    if (open != NULL && open->status.state != TRIP_COMPLETED)
+        caller->done(caller, OK, open, NULL);
+    else
+        start_read(node, trip, caller, NULL);
+}
+
+void node_get_history(struct node *node, struct trip_id trip, struct historian *historian)
+{
+    start_read(node, trip, NULL, historian);
+}

@@ -1,0 +1,36 @@
+/* Who wants to hear of a trip's changes, filed under a key. */
+#pragma once
+
+#include "base/list.h"
+#include "base/map.h"
+#include "trip/trip.h"
+
+struct watches {
+    struct map topics;
+};
+
+/* Embedded in the watcher. Zeroed, it watches nothing. */
+struct watch {
+    /* May stop this watch, and no other. */
+    void (*changed)(struct watch *watch, const struct trip *trip);
+    struct topic *topic;
+    struct list link;
+};
+
+void watches_init(struct watches *watches, uint64_t seed);
+
+/* Every watch must have been stopped. */
+void watches_fini(struct watches *watches);
+
+/* Tells the watches of `key`, oldest first. */
+void watches_tell(struct watches *watches, struct slice key, const struct trip *trip);
+
+/* Copies `key`. */
+void watch_start(struct watches *watches, struct watch *watch, struct slice key);
+
+/* Harmless on a watch that watches nothing. */
+void watch_stop(struct watches *watches, struct watch *watch);
+
+/* Of a started watch. */
+struct slice watch_key(const struct watch *watch);
+bool watch_is_newest(const struct watch *watch);
