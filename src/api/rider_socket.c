@@ -84,9 +84,11 @@ static void on_turn(uv_timer_t *timer)
     uint64_t now = uv_now(timer->loop) / SLOT_MS;
     if (now - riders->turned > SLOTS)
         riders->turned = now - SLOTS;
-    while (riders->turned < now)
-        LIST_EACH (link, &riders->slots[++riders->turned % SLOTS].riders)
+    while (riders->turned < now) {
+        struct list *due = &riders->slots[++riders->turned % SLOTS].riders;
+        LIST_EACH (link, due)
             push_cars(CONTAINER_OF(link, struct rider, link));
+    }
 }
 
 /* A newcomer's next push is a second away, or a little sooner if that slot is crowded. */
