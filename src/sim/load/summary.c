@@ -73,6 +73,13 @@ void summary_progress(const struct tally *tally, const struct window *window, st
                tally_unfinished(tally), tally->counts[COUNT_BILLED], errors);
 }
 
+/* Rounded down, so that 100.0 means all. */
+static double percent_billed(const int64_t *counts)
+{
+    int64_t per_mille = counts[COUNT_BILLED] * 1000 / counts[COUNT_REQUESTS];
+    return (double)per_mille / 10;
+}
+
 static void put_totals(const struct tally *tally, struct buf *out)
 {
     const int64_t *counts = tally->counts;
@@ -80,8 +87,7 @@ static void put_totals(const struct tally *tally, struct buf *out)
         buf_printf(out,
                    "trips     %" PRId64 " requested: %" PRId64 " billed (%.1f%%), %" PRId64
                    " unfulfilled, %" PRId64 " cancelled, %" PRId64 " unfinished\n",
-                   counts[COUNT_REQUESTS], counts[COUNT_BILLED],
-                   100.0 * (double)counts[COUNT_BILLED] / (double)counts[COUNT_REQUESTS],
+                   counts[COUNT_REQUESTS], counts[COUNT_BILLED], percent_billed(counts),
                    counts[COUNT_UNFULFILLED], counts[COUNT_CANCELLED], tally_unfinished(tally));
     buf_printf(out, "pings     %" PRId64 " accepted, %" PRId64 " refused, %" PRId64 " lost\n",
                counts[COUNT_PINGS], counts[COUNT_PINGS_REFUSED], counts[COUNT_PINGS_LOST]);
