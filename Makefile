@@ -62,7 +62,7 @@ format:
 
 bench: all
 	@scripts/setup bench
-	PATH="$$PATH:$(CURDIR)/.deps/bin" HAILER=$(BUILD)/hailer $(PYTHON) bench/run $(ARGS)
+	HAILER=$(BUILD)/hailer $(PYTHON) bench/run --json $(BUILD)/bench.json $(ARGS)
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
