@@ -6,8 +6,8 @@ import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from harness import Server
-from wire import Grpc, chunks, get, post
+from harness import Server, require, wait_until
+from wire import Grpc, Http, chunks, get, post
 
 Point = tuple[float, float]
 
@@ -123,3 +123,28 @@ def booking(rider: int, at: Point, wait: bool = True) -> bytes:
 
 def step(trip: str, verb: str, driver: str | None = None) -> bytes:
     return post(f"{TRIPS}/{trip}/{verb}", {"driver_uuid": driver} if driver else {})
+
+
+def book(http: Http, pickups: Sequence[Point], wait: bool = True) -> list[tuple[str, str]]:
+    """Returns each trip and, with `wait`, its driver."""
+    trips = http.json([booking(rider, at, wait) for rider, at in enumerate(pickups)])
+    require(not wait or all(trip["offered_driver"] for trip in trips), "a rider got no driver")
+    return [(trip["trip_uuid"], trip["offered_driver"]) for trip in trips]
+
+
+def advance(http: Http, trips: Sequence[tuple[str, str]], *verbs: str) -> None:
+    for verb in verbs:
+        http.ask([step(trip, verb, driver) for trip, driver in trips])
+
+
+def cancel(http: Http, trips: Sequence[tuple[str, str]]) -> None:
+    http.ask([step(trip, "cancel") for trip, _ in trips])
+
+
+def read(trip: str) -> bytes:
+    return get(f"{TRIPS}/{trip}")
+
+
+def await_billed(http: Http, trips: Sequence[tuple[str, str]]) -> None:
+    reads = [read(trip) for trip, _ in trips]
+    wait_until(lambda: all(trip["state"] == "BILLED" for trip in http.json(reads)), "the bills")

@@ -1,0 +1,92 @@
+"""The whole planet's peak on one server, with the load generator beside it."""
+
+import json
+import sqlite3
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from harness import HAILER, MB, PATIENCE_SECONDS, BenchError, Case, Hailer, Scale, require
+from report import Figure
+
+PING_INTERVAL_SECONDS = 4
+# Requests arrive at random, so even a perfect run can fall this far short of the rate asked for.
+SHARE_OF_RATE = 0.99
+
+
+@dataclass
+class Sample:
+    seconds: float
+    cpu_ns: Counter[str]
+    cells: int
+
+
+def sample(hailer: Hailer) -> Sample:
+    uri = (hailer.data / "hailer.db").as_uri() + "?mode=ro"
+    with closing(sqlite3.connect(uri, uri=True)) as store:
+        [cells] = store.execute("SELECT max(added_id) FROM schemaless_cells").fetchone()
+    return Sample(time.monotonic(), hailer.cpu_by_thread(), cells or 0)
+
+
+def run_load(hailer: Hailer, seconds: int, **sizes: int) -> tuple[Any, Sample, Sample]:
+    """Returns the generator's summary, and a sample from either end of the load."""
+    command = [str(HAILER), "load", "--url", hailer.url, "--json", "--patience", "15s"]
+    command += ["--duration", f"{seconds}s", *(f"--{flag}={size}" for flag, size in sizes.items())]
+    progress, summary = hailer.folder / "progress", hailer.folder / "summary"
+    with progress.open("w") as stderr, summary.open("w") as stdout:
+        generator = subprocess.Popen(command, stdout=stdout, stderr=stderr)
+    try:
+        while (first := sample(hailer)).cells == 0 and generator.poll() is None:
+            time.sleep(0.05)  # The drivers come online before the first booking.
+        require(first.cells, f"hailer load booked nothing: {progress.read_text()[-500:]}")
+        time.sleep(seconds)
+        last = sample(hailer)
+        generator.wait(PATIENCE_SECONDS)
+    except subprocess.TimeoutExpired as error:
+        raise BenchError(f"hailer load did not finish: {progress.read_text()[-500:]}") from error
+    finally:
+        generator.kill()
+        generator.wait()
+    require(summary.read_text(), f"hailer load failed: {progress.read_text()[-500:]}")
+    return json.loads(summary.read_text()), first, last
+
+
+def peak(scale: Scale) -> Iterator[Figure]:
+    """`hailer load` for two minutes: 1,500,000 drivers in 300 cities, and 5,200 requests a second
+    that are each driven on to BILLED. Rates are those achieved; latencies run from when due."""
+    drivers, rate = scale(1_500_000, 30_000), scale(5200, 100)
+    with Hailer() as hailer:
+        load, first, last = run_load(
+            hailer, scale(120, 3), drivers=drivers, cities=scale(300, 6), rate=rate
+        )
+        seconds = last.seconds - first.seconds
+        achieved, latency = load["per_second"], load["latency_ms"]
+        yield Figure("Pings", achieved["pings"], "/s", drivers / PING_INTERVAL_SECONDS)
+        yield Figure("Ping batch, p99", latency["ping_batch"]["p99"], "ms", at_most=50)
+        yield Figure("Requests", achieved["booked"], "/s", rate * SHARE_OF_RATE)
+        yield Figure("Request to durable offer, p50", latency["offer"]["p50"], "ms", at_most=20)
+        yield Figure("Request to durable offer, p99", latency["offer"]["p99"], "ms", at_most=150)
+        yield Figure("Cells synced", (last.cells - first.cells) / seconds, "/s", 30_000)
+        unbilled = load["requests"] - load["billed"]
+        yield Figure("Trips not billed", unbilled, at_most=0, note=f"of {load['requests']:,}")
+        examples = "; ".join(error["example"] for error in load["errors"])
+        yield Figure("Errors", sum(e["count"] for e in load["errors"]), at_most=0, note=examples)
+
+        spent = last.cpu_ns - first.cpu_ns
+        yield Figure("Server CPU", spent.total() / 1e9 / seconds, "cores")
+        for thread, nanoseconds in spent.most_common():
+            yield Figure(f"  threads named {thread}", nanoseconds / 1e9 / seconds, "cores")
+        yield Figure("Generator CPU", load["generator_cores"], "cores")
+        yield Figure("Server memory at its peak", hailer.rss_bytes(peak=True) / MB, "MB")
+
+        hailer.kill()
+        start = time.monotonic()
+        hailer.audit()
+        yield Figure("A clean `hailer audit` after kill -9", time.monotonic() - start, "s")
+
+
+CASES: list[Case] = [peak]
