@@ -8,6 +8,9 @@ enum {
     DRIVER_ID_MAX = 64,
     CATEGORY_MAX = 32,
     SEARCH_RADIUS_MAX_M = 50000,
+    /* At either limit, a ping that would add one more is refused with ERR_UNAVAILABLE. */
+    SUPPLY_DRIVERS_MAX = 1 << 24,
+    SUPPLY_CATEGORIES_MAX = 1 << 16, /* In use at one time. */
 };
 
 enum driver_status {
@@ -37,7 +40,7 @@ struct ping {
     enum driver_status status;
 };
 
-/* Whom supply_ping() tells. Neither function may call supply. */
+/* Whom supply_ping() tells. Neither function may call supply. It, or either, may be NULL. */
 struct ping_listener {
     /* pings[index] was refused, and changed nothing a search can see. */
     void (*refused)(void *context, size_t index, enum err err, const char *reason);
@@ -99,3 +102,13 @@ bool supply_find(const struct supply *supply, int64_t now_ms, struct slice drive
  * fresh throughout the walk appears exactly once. */
 size_t supply_walk(const struct supply *supply, int64_t now_ms, uint64_t *cursor,
                    struct sighting *out, size_t capacity);
+
+/* What supply holds. The counts trail expiry by as long as the sweep takes to come round. */
+struct supply_census {
+    size_t remembered; /* Fresh, held, or lately gone. */
+    size_t available;
+    size_t tiles;
+    size_t categories; /* The default is always one. */
+};
+
+struct supply_census supply_census(const struct supply *supply);

@@ -1,0 +1,66 @@
+/* The inside of supply, shared by supply.c, ping.c and search.c.
+ *
+ * A driver is fresh, then expired but remembered, then forgotten. Which of these holds follows from
+ * the time alone; the sweep merely catches up with it. So the grid lists every available driver,
+ * and also those who have expired since the sweep last came by. */
+#pragma once
+
+#include "supply/categories.h"
+#include "supply/grid.h"
+#include "supply/shortlist.h"
+#include "supply/sieve.h"
+
+/* How far a stamp may be from the server's clock. */
+enum { STAMP_SKEW_MAX_MS = 60000 };
+
+struct supply {
+    int64_t ttl_ms;
+    /* Ages go by a steady clock: the caller's, plus all that it has ever stepped back. */
+    int64_t steady_ms, stepped_back_ms;
+
+    struct roster roster;
+    struct grid grid;
+    struct categories categories;
+    uint32_t swept; /* The handle that the sweep came to last. */
+
+    sieve_fn *sieve;
+    struct shortlist shortlist;
+};
+
+/* Brings the steady clock up to date. */
+void supply_tick(struct supply *supply, int64_t now_ms);
+
+/* Like roster_find(), but first drops a driver who is due to be forgotten. */
+uint32_t supply_recall(struct supply *supply, struct slice id, uint32_t hash);
+
+/* Lists or unlists a driver whose record has changed. */
+void supply_refile(struct supply *supply, uint32_t handle);
+
+static inline bool supply_is_fresh(const struct supply *supply, const struct driver *driver,
+                                   int64_t steady_ms)
+{
+    return driver->has_fix && !driver->left && driver->status != DRIVER_OFFLINE &&
+           steady_ms - driver->seen_ms < supply->ttl_ms;
+}
+
+static inline float motion_unpack(uint16_t motion)
+{
+    return motion == MOTION_UNKNOWN ? -1 : (float)motion / MOTION_SCALE;
+}
+
+static inline void supply_describe(const struct supply *supply, const struct driver *driver,
+                                   double distance_m, struct sighting *out)
+{
+    *out = (struct sighting){
+        .driver = driver_id(driver),
+        .category = categories_name(&supply->categories, driver->category),
+        .at = driver->at,
+        .at_ms = driver->at_ms,
+        .distance_m = distance_m,
+        .bearing_deg = motion_unpack(driver->bearing),
+        .speed_mps = motion_unpack(driver->speed),
+        .note = driver->note,
+        .status = driver->status,
+        .held = driver->held,
+    };
+}
