@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 
-enum { CELL_ROW_MAX = 64, CELL_BODY_MAX = 1 << 20 };
+enum { CELL_ROW_MAX = 64, CELL_COLUMN_MAX = 64, CELL_BODY_MAX = 1 << 20 };
 
 /* The highest `ref` of a column is its latest cell. */
 struct cell_key {

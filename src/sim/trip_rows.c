@@ -107,8 +107,7 @@ static bool add_fixes(struct trip_file *file, yyjson_val *pairs, int64_t start_s
 {
     size_t before = file->fixes.len, index, count;
     yyjson_val *pair;
-    yyjson_arr_foreach(pairs, index, count, pair)
-    {
+    yyjson_arr_foreach (pairs, index, count, pair) {
         yyjson_val *lon = yyjson_arr_get(pair, 0), *lat = yyjson_arr_get(pair, 1);
         struct trace_fix *fix = VEC_PUSH(&file->fixes);
         fix->at_ms = (start_s + (int64_t)index * TRACE_STEP_S) * 1000;

@@ -41,7 +41,6 @@ enum selection {
     SELECT_FEED,       /* In commit order, after `after`. */
     SELECT_INDEX,      /* Entries of the index key.column that follow key.row, each as a key.row. */
     SELECT_CHECKPOINT, /* Of the index key.column, as added_id, with its fingerprint as key.ref. */
-    SELECTION_COUNT,
 };
 
 struct query {

@@ -3,9 +3,14 @@
 
 #include "store/db.h"
 
-enum sqlite_mode {
-    SQLITE_MODE_WRITE, /* Creates what is missing, and locks the folder against other writers. */
-    SQLITE_MODE_READ,  /* Welcome beside a writer, from any process. */
-};
+/* Some seconds of the heaviest load, in about 20 MB of memory. See recent.h. */
+enum { SQLITE_GENERATION_CELLS = 1 << 18 };
 
-enum err sqlite_open(const char *folder, enum sqlite_mode mode, struct db **out, struct diag *diag);
+/* Creates what is missing, and locks the folder against other writers. */
+enum err sqlite_open_writer(const char *folder, size_t generation_cells, struct db **out,
+                            struct diag *diag);
+
+/* Welcome beside a writer. Only that process's readers, which name their `writer` and are closed
+ * before it, can select by key. With NULL, the feed and the indexes are what can be read. */
+enum err sqlite_open_reader(const char *folder, struct db *writer, struct db **out,
+                            struct diag *diag);

@@ -7,12 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/buf.h"
+
 #define APPLICATION_ID 1212238156 /* "HAIL" */
 #define FORMAT_VERSION 1
 #define TEXT_OF(number) #number
 #define PRAGMA(name, number) "PRAGMA " name " = " TEXT_OF(number) ";"
 
-enum { BUSY_TIMEOUT_MS = 2000 };
+enum { BUSY_TIMEOUT_MS = 2000, READER_CACHE_KB = 2000 };
 
 /* clang-format off */
 static const char tables[] =
@@ -26,7 +28,13 @@ static const char tables[] =
     "  is_deleted  INTEGER NOT NULL,\n"
     "  created_at  INTEGER NOT NULL\n"
     ");"
-    "CREATE UNIQUE INDEX uq_cell ON schemaless_cells (row_key, column_name, ref_key);"
+    "CREATE TABLE cell_keys (\n"
+    "  row_key     BLOB NOT NULL,\n"
+    "  column_name TEXT NOT NULL,\n"
+    "  ref_key     INTEGER NOT NULL,\n"
+    "  added_id    INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (row_key, column_name, ref_key)\n"
+    ") WITHOUT ROWID;"
     "CREATE TABLE index_entries (\n"
     "  index_name TEXT NOT NULL,\n"
     "  entry      BLOB NOT NULL,\n"
@@ -127,10 +135,12 @@ static enum err connect_to(struct sqlite_file *file, const char *path, struct di
     return is_new ? run(file, tables, diag) : OK;
 }
 
-/* SQLite's memory statistics put one mutex around every allocation of every thread. */
 static void configure_library(void)
 {
+    /* The statistics put one mutex around every allocation of every thread. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    /* A reader drops its cache after every commit. With one block for it, that frees nothing. */
+    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, -READER_CACHE_KB);
 }
 
 enum err sqlite_file_open(struct sqlite_file *file, const char *folder, enum sqlite_mode mode,

@@ -3,7 +3,9 @@
 
 #include <sqlite3.h>
 
-#include "store/sqlite.h"
+#include "base/error.h"
+
+enum sqlite_mode { SQLITE_MODE_WRITE, SQLITE_MODE_READ };
 
 struct sqlite_file {
     sqlite3 *handle;

@@ -165,16 +165,18 @@ enum err store_open_reader(const struct store_options *options, struct reader *o
                            struct diag *diag)
 {
     *out = (struct reader){.diag = diag};
-    return sqlite_open(options->folder, SQLITE_MODE_READ, &out->db, diag);
+    return sqlite_open_reader(options->folder, NULL, &out->db, diag);
 }
 
 enum err store_open(uv_loop_t *loop, const struct store_options *options, struct store **out,
                     struct diag *diag)
 {
     struct store *store = NEW(struct store);
-    enum err err = sqlite_open(options->folder, SQLITE_MODE_WRITE, &store->writer_db, diag);
+    enum err err =
+        sqlite_open_writer(options->folder, SQLITE_GENERATION_CELLS, &store->writer_db, diag);
     for (size_t i = 0; i < READERS && err == OK; i++)
-        err = store_open_reader(options, &store->readers[i].reader, diag);
+        err = sqlite_open_reader(options->folder, store->writer_db, &store->readers[i].reader.db,
+                                 diag);
     if (err != OK) {
         disconnect(store);
         free(store);

@@ -28,7 +28,7 @@ struct store;
 enum err store_open(uv_loop_t *loop, const struct store_options *options, struct store **out,
                     struct diag *diag);
 
-/* Opens a store that may have a live server, for one thread's blocking reads. */
+/* Opens a store that may have a live server, for one thread to read its feed. */
 enum err store_open_reader(const struct store_options *options, struct reader *out,
                            struct diag *diag);
 

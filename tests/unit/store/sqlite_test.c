@@ -1,15 +1,20 @@
 #include <ftw.h>
+#include <signal.h>
 #include <sqlite3.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "base/rng.h"
-#include "store/store.h"
+#include "store/reader.h"
+#include "store/sqlite.h"
 #include "test.h"
+
+/* Small, so that the tests cross many generations. */
+enum { GENERATION_CELLS = 40 };
 
 struct rig {
     char folder[32];
-    uv_loop_t loop;
-    struct store *store;
+    struct db *writer;
     struct reader reader;
     struct arena arena;
     struct diag diag;
@@ -17,26 +22,21 @@ struct rig {
 
 static enum err rig_open(struct rig *rig)
 {
-    TRY(store_open(&rig->loop, &(struct store_options){rig->folder}, &rig->store, &rig->diag));
-    assert_int_equal(
-        store_open_reader(&(struct store_options){rig->folder}, &rig->reader, &rig->diag), OK);
-    rig->reader.arena = &rig->arena;
-    return OK;
+    TRY(sqlite_open_writer(rig->folder, GENERATION_CELLS, &rig->writer, &rig->diag));
+    rig->reader = (struct reader){.arena = &rig->arena, .diag = &rig->diag};
+    return sqlite_open_reader(rig->folder, rig->writer, &rig->reader.db, &rig->diag);
 }
 
 static void rig_close(struct rig *rig)
 {
     reader_fini(&rig->reader);
-    store_close(rig->store);
-    uv_run(&rig->loop, UV_RUN_DEFAULT);
-    store_free(rig->store);
+    rig->writer->ops->close(rig->writer);
 }
 
 static int set_up(void **state)
 {
     struct rig *rig = *state = NEW(struct rig);
     snprintf(rig->folder, sizeof rig->folder, "/tmp/hailer-test-XXXXXX");
-    uv_loop_init(&rig->loop);
     return mkdtemp(rig->folder) == NULL || rig_open(rig) != OK;
 }
 
@@ -50,22 +50,24 @@ static int tear_down(void **state)
 {
     struct rig *rig = *state;
     rig_close(rig);
-    int failed = nftw(rig->folder, remove_file, 4, FTW_DEPTH) | uv_loop_close(&rig->loop);
+    int failed = nftw(rig->folder, remove_file, 4, FTW_DEPTH);
     arena_fini(&rig->arena);
     free(rig);
     return failed;
 }
 
-static void ignore(struct write *write)
+static enum err commit_all(struct rig *rig, struct write *writes, size_t count)
 {
-    (void)write;
+    struct list list;
+    list_init(&list);
+    for (size_t i = 0; i < count; i++)
+        list_push(&list, &writes[i].link);
+    return rig->writer->ops->commit(rig->writer, &list, 1, &rig->diag);
 }
 
 static enum err commit(struct rig *rig, struct write write)
 {
-    write.done = ignore;
-    store_write(rig->store, &write);
-    store_drain(rig->store);
+    assert_int_equal(commit_all(rig, &write, 1), OK);
     rig->reader.db->ops->end_snapshot(rig->reader.db);
     return write.result;
 }
@@ -82,11 +84,9 @@ TEST(of_writers_at_one_ref_one_wins_and_its_twin_agrees)
                            cell_of("A", 1, "2"), cell_of("a ", 1, "2")};
     const enum err expected[] = {OK, ERR_CONFLICT, OK, OK, OK};
     struct write writes[ARRAY_LEN(cells)];
-    for (size_t i = 0; i < ARRAY_LEN(cells); i++) {
-        writes[i] = (struct write){&cells[i], 1, .done = ignore};
-        store_write(rig->store, &writes[i]);
-    }
-    store_drain(rig->store);
+    for (size_t i = 0; i < ARRAY_LEN(cells); i++)
+        writes[i] = (struct write){.cells = &cells[i], .count = 1};
+    assert_int_equal(commit_all(rig, writes, ARRAY_LEN(writes)), OK);
     for (size_t i = 0; i < ARRAY_LEN(cells); i++)
         assert_int_equal(writes[i].result, expected[i]);
 }
@@ -175,6 +175,103 @@ TEST(a_store_of_a_later_format_is_refused_by_name)
     assert_int_equal(rig_open(rig), OK);
 }
 
+enum { ROWS = 30, REFS = 120 };
+
+/* A cell's body is one digit, and 0 here where there is no cell. */
+struct model {
+    char bodies[ROWS][REFS];
+};
+
+static struct cell_key key_of(size_t row, uint64_t ref)
+{
+    /* Rows and columns that spell the same text when joined. */
+    static const char text[] = "aaaaaaaaaaaaaaaa";
+    return (struct cell_key){{text, 1 + row / 5}, {text, 1 + row % 5}, ref};
+}
+
+static void write_at_random(struct rig *rig, struct rng *rng, struct model *model,
+                            bool is_disk_full)
+{
+    struct cell cells[4][2];
+    struct write writes[4];
+    enum err expected[4];
+    struct model next = *model;
+    for (size_t i = 0; i < ARRAY_LEN(writes); i++) {
+        struct model tried = next;
+        writes[i] = (struct write){.cells = cells[i], .count = 1 + rng_below(rng, 2)};
+        expected[i] = OK;
+        for (size_t j = 0; j < writes[i].count; j++) {
+            size_t row = rng_below(rng, ROWS);
+            cells[i][j] = (struct cell){.key = key_of(row, rng_below(rng, REFS)),
+                                        .body = {&"12"[rng_below(rng, 2)], 1}};
+            char *body = &tried.bodies[row][cells[i][j].key.ref];
+            if (*body != 0 && *body != cells[i][j].body.data[0])
+                expected[i] = ERR_CONFLICT;
+            *body = cells[i][j].body.data[0];
+        }
+        if (expected[i] == OK)
+            next = tried;
+    }
+
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){is_disk_full ? 0 : usual.rlim_cur, usual.rlim_max});
+    enum err err = commit_all(rig, writes, ARRAY_LEN(writes));
+    setrlimit(RLIMIT_FSIZE, &usual);
+    if (err != OK) {
+        assert_true(is_disk_full);
+        return;
+    }
+    for (size_t i = 0; i < ARRAY_LEN(writes); i++)
+        assert_int_equal(writes[i].result, expected[i]);
+    *model = next;
+}
+
+static void read_at_random(struct rig *rig, struct rng *rng, const struct model *model)
+{
+    size_t row = rng_below(rng, ROWS);
+    struct cell_key from = key_of(row, rng_below(rng, REFS));
+    struct cells history;
+    struct cell latest;
+    assert_int_equal(read_history(&rig->reader, from, &history), OK);
+    size_t seen = 0;
+    for (uint64_t ref = from.ref; ref < REFS; ref++) {
+        if (model->bodies[row][ref] == 0)
+            continue;
+        assert_true(seen < history.len);
+        assert_int_equal(history.items[seen].key.ref, ref);
+        assert_int_equal(history.items[seen++].body.data[0], model->bodies[row][ref]);
+    }
+    assert_int_equal(seen, history.len);
+    if (seen > 0) {
+        assert_int_equal(read_latest(&rig->reader, from.row, from.column, &latest), OK);
+        assert_int_equal(latest.added_id, history.items[seen - 1].added_id);
+    }
+    arena_clear(&rig->arena);
+}
+
+TEST(a_snapshot_equals_a_model_through_filing_full_disks_and_restarts)
+{
+    struct rig *rig = *state;
+    struct rng rng = {1};
+    struct model stored = {0};
+    struct model snapshot = {0};
+    signal(SIGXFSZ, SIG_IGN);
+    for (int i = 0; i < 1200; i++) {
+        read_at_random(rig, &rng, &snapshot);
+        write_at_random(rig, &rng, &stored, rng_below(&rng, 20) == 0);
+        bool restarts = rng_below(&rng, 100) == 0;
+        if (restarts) {
+            rig_close(rig);
+            assert_int_equal(rig_open(rig), OK);
+        }
+        if (restarts || rng_below(&rng, 25) == 0) {
+            rig->reader.db->ops->end_snapshot(rig->reader.db);
+            snapshot = stored;
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +284,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(an_index_moves_with_its_checkpoint, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_store_of_a_later_format_is_refused_by_name, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(
+            a_snapshot_equals_a_model_through_filing_full_disks_and_restarts, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
