@@ -5,6 +5,8 @@ import socket
 
 import pytest
 
+from harness import ROOT
+
 
 @pytest.fixture
 def try_to_serve(hailer, tmp_path):
@@ -106,3 +108,9 @@ def test_sigterm_ends_a_server_that_has_clients(server, websocket, events, http2
     server.stop()
     server.start()
     assert server.trip(trip)["state"] == "ACCEPTED"
+
+
+def test_the_configuration_page_ends_with_the_settings_table(hailer):
+    table = hailer("settings").stdout
+    assert "`--driver-ttl TIME` | `HAILER_DRIVER_TTL` | `10s`" in table
+    assert (ROOT / "docs/configuration.md").read_text().endswith(table)
