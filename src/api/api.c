@@ -79,6 +79,8 @@ static enum err check_origin(struct call *call)
 
 static bool matches(struct slice pattern, struct slice path, struct slice *segments)
 {
+    if (memchr(pattern.data, '*', pattern.len) == NULL)
+        return slice_eq(pattern, path);
     size_t at = 0;
     for (size_t i = 0; i < pattern.len; i++) {
         size_t start = at;

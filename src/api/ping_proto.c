@@ -14,6 +14,12 @@ struct field {
 
 static inline bool take_varint(struct slice *rest, uint64_t *out)
 {
+    /* Every tag of ours, and nearly every length, is one byte. */
+    if (__builtin_expect(rest->len > 0 && (unsigned char)rest->data[0] < 0x80, 1)) {
+        *out = (unsigned char)rest->data[0];
+        *rest = (struct slice){rest->data + 1, rest->len - 1};
+        return true;
+    }
     uint64_t value = 0;
     for (size_t i = 0; i < rest->len && i < 10; i++) {
         uint64_t byte = (unsigned char)rest->data[i];

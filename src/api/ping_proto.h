@@ -1,7 +1,7 @@
 /* The messages of proto/location.proto, on the wire.
  *
- * They are read in place, with no allocation and no copy. A general decoder costs about as much as
- * all the rest of a ping; docs/performance.md has the figures. */
+ * They are read in place, with no allocation and no copy. protobuf-c, even from an arena, takes
+ * four times as long and nanopb over ten; docs/performance.md has the figures. */
 #pragma once
 
 #include "base/buf.h"

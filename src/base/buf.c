@@ -3,9 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/digits.h"
 #include "base/mem.h"
-
-enum { DIGITS_MAX = 20 };
 
 void buf_fini(struct buf *buf)
 {
@@ -18,46 +17,11 @@ void buf_grow(struct buf *buf, size_t extra)
     buf->data = mem_grow(buf->data, &buf->cap, MAX(buf->len + extra + 1, 64), 1);
 }
 
-/* Writes the digits of `value` so that they end at `end`, two at a time. Returns their start. */
-static char *digits_before(char *end, uint64_t value)
-{
-    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    for (; value >= 100; value /= 100)
-        memcpy(end -= 2, &pairs[value % 100 * 2], 2);
-    memcpy(end -= 2, &pairs[value * 2], 2);
-    return end + (value < 10);
-}
-
-void buf_put_fixed(struct buf *buf, int64_t value, unsigned decimals)
-{
-    ASSERT(decimals < DIGITS_MAX);
-    /* Zeros before the digits pad a small fraction; room after them lets us copy a fixed size. */
-    char scratch[2 * DIGITS_MAX];
-    memset(scratch, '0', sizeof scratch);
-    char *end = scratch + DIGITS_MAX;
-    const char *point = end - decimals;
-    const char *start = digits_before(end, value < 0 ? -(uint64_t)value : (uint64_t)value);
-    start = MIN(start, point - 1);
-
-    char *out = buf_reserve(buf, sizeof scratch + 2);
-    *out = '-';
-    out += value < 0;
-    memcpy(out, start, DIGITS_MAX);
-    out += point - start;
-    if (decimals > 0) {
-        *out++ = '.';
-        memcpy(out, point, DIGITS_MAX);
-        out += decimals;
-    }
-    buf->len = (size_t)(out - buf->data);
-}
-
 void buf_put_int(struct buf *buf, int64_t value)
 {
-    buf_put_fixed(buf, value, 0);
+    uint64_t magnitude;
+    char *at = digits_put_sign(buf_reserve(buf, DIGITS_ROOM), value, &magnitude);
+    buf_commit(buf, digits_put(at, magnitude));
 }
 
 void buf_put_hex(struct buf *buf, uint64_t value)

@@ -15,12 +15,18 @@ void buf_fini(struct buf *buf);
 
 void buf_grow(struct buf *buf, size_t extra);
 
-/* Makes room for `extra` bytes and returns where they go. The caller advances `len`. */
+/* Makes room for `extra` bytes and returns where they go. Follow with buf_commit(). */
 static inline char *buf_reserve(struct buf *buf, size_t extra)
 {
     if (buf->cap - buf->len <= extra)
         buf_grow(buf, extra);
     return buf->data + buf->len;
+}
+
+/* Counts what was written into the reserved room, up to `end`. */
+static inline void buf_commit(struct buf *buf, const char *end)
+{
+    buf->len = (size_t)(end - buf->data);
 }
 
 static inline void buf_put(struct buf *buf, struct slice bytes)
@@ -47,9 +53,6 @@ void buf_put_int(struct buf *buf, int64_t value);
 
 /* In lower case, with no zeros in front. */
 void buf_put_hex(struct buf *buf, uint64_t value);
-
-/* Writes `value` / 10^`decimals` with exactly that many decimals: (-1205, 3) gives -1.205. */
-void buf_put_fixed(struct buf *buf, int64_t value, unsigned decimals);
 
 /* Leaves a NUL after the text, outside `len`. */
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,9 +1,33 @@
 #include "base/json_write.h"
 
-void json_put_string(struct buf *out, struct slice text)
+/* Whether any of eight bytes is a control character, a quote or a backslash. Subtracting from all
+ * bytes at once sets the top bit of one that was smaller, and x ^ c is below 1 where x is c. */
+static bool needs_escape(uint64_t word)
 {
-    char *at = buf_reserve(out, text.len * sizeof "\\u0000" + 2);
-    *at++ = '"';
+    const uint64_t each = 0x0101010101010101;
+    uint64_t below =
+        (word - each * ' ') | ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
+    return (below & ~word & each * 0x80) != 0;
+}
+
+/* Copies a word at a time; the last word may overlap the one before. False if that will not do. */
+static bool copy_if_plain(char *to, struct slice text)
+{
+    uint64_t word;
+    if (text.len < sizeof word)
+        return false;
+    for (size_t next = 0, last = text.len - sizeof word;; next = MIN(next + sizeof word, last)) {
+        memcpy(&word, text.data + next, sizeof word);
+        memcpy(to + next, &word, sizeof word);
+        if (needs_escape(word))
+            return false;
+        if (next == last)
+            return true;
+    }
+}
+
+static char *copy_escaped(char *at, struct slice text)
+{
     for (size_t i = 0; i < text.len; i++) {
         char c = text.data[i];
         if ((unsigned char)c < ' ') {
@@ -15,8 +39,16 @@ void json_put_string(struct buf *out, struct slice text)
             *at++ = '\\';
         *at++ = c;
     }
+    return at;
+}
+
+void json_put_string(struct buf *out, struct slice text)
+{
+    char *at = buf_reserve(out, text.len * sizeof "\\u0000" + 2);
     *at++ = '"';
-    out->len = (size_t)(at - out->data);
+    at = copy_if_plain(at, text) ? at + text.len : copy_escaped(at, text);
+    *at++ = '"';
+    buf_commit(out, at);
 }
 
 void json_put_string_or_null(struct buf *out, struct slice text)
@@ -25,14 +57,6 @@ void json_put_string_or_null(struct buf *out, struct slice text)
         buf_put(out, SLICE("null"));
     else
         json_put_string(out, text);
-}
-
-void json_put_decimal(struct buf *out, int64_t value, unsigned decimals)
-{
-    ASSERT(decimals > 0);
-    buf_put_fixed(out, value, decimals);
-    while (out->data[out->len - 1] == '0' && out->data[out->len - 2] != '.')
-        out->len--;
 }
 
 void json_put_hex(struct buf *out, uint64_t value)

@@ -5,26 +5,28 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/digits.h"
+
+static inline char *json_separate(char *at)
+{
+    if (at[-1] != '[' && at[-1] != '{')
+        *at++ = ',';
+    return at;
+}
 
 /* Starts an array's next item. */
 static inline void json_item(struct buf *out)
 {
-    char last = out->data[out->len - 1];
-    if (last != '[' && last != '{')
-        buf_put_char(out, ',');
+    buf_commit(out, json_separate(buf_reserve(out, 1)));
 }
 
 /* Starts an object's next member, and returns `out` for its value. `name` needs no escaping. */
-static inline struct buf *json_key(struct buf *out, const char *name)
+static inline __attribute__((always_inline)) struct buf *json_key(struct buf *out, const char *name)
 {
     size_t len = strlen(name);
-    json_item(out);
-    char *at = buf_reserve(out, len + 3);
-    at[0] = '"';
-    memcpy(at + 1, name, len); /* NOLINT(bugprone-not-null-terminated-result) */
-    at[len + 1] = '"';
-    at[len + 2] = ':';
-    out->len += len + 3;
+    char *at = json_separate(buf_reserve(out, len + sizeof ",\"\":"));
+    *at++ = '"';
+    buf_commit(out, mempcpy(mempcpy(at, name, len), "\":", 2));
     return out;
 }
 
@@ -34,8 +36,12 @@ void json_put_string(struct buf *out, struct slice text);
 /* Writes null for empty text. */
 void json_put_string_or_null(struct buf *out, struct slice text);
 
-/* Like buf_put_fixed() with at least one decimal, but no more zeros at the end than that. */
-void json_put_decimal(struct buf *out, int64_t value, unsigned decimals);
+/* As digits_put_decimal(). Inline, so that constant `decimals` turn its divisions into products. */
+static inline __attribute__((always_inline)) void json_put_decimal(struct buf *out, int64_t value,
+                                                                   unsigned decimals)
+{
+    buf_commit(out, digits_put_decimal(buf_reserve(out, DIGITS_ROOM), value, decimals));
+}
 
 /* A string of hexadecimal digits. */
 void json_put_hex(struct buf *out, uint64_t value);

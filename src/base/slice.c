@@ -6,12 +6,17 @@
 #include "base/macros.h"
 #include "base/mem.h"
 
+static int lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
 bool slice_eq_nocase(struct slice a, struct slice b)
 {
     if (a.len != b.len)
         return false;
     for (size_t i = 0; i < a.len; i++)
-        if (tolower((unsigned char)a.data[i]) != tolower((unsigned char)b.data[i]))
+        if (lower(a.data[i]) != lower(b.data[i]))
             return false;
     return true;
 }
@@ -90,8 +95,35 @@ bool slice_to_u64(struct slice text, uint64_t *out)
     return text.len > 0;
 }
 
+/* Reads the usual kind of number, like -41.015. Its digits and their power of ten are both exact
+ * in a double, so one division rounds just as strtod() would, in a fraction of the time. */
+static bool read_short_decimal(struct slice text, double *out)
+{
+    enum { EXACT_DIGITS_MAX = 15 };
+    bool is_negative = slice_take_prefix(&text, SLICE("-"));
+    if (text.len == 0 || text.len > EXACT_DIGITS_MAX)
+        return false;
+    int64_t digits = 0, divisor = 0; /* Zero before the point. */
+    for (size_t i = 0; i < text.len; i++) {
+        unsigned digit = (unsigned)(text.data[i] - '0');
+        if (digit <= 9) {
+            digits = digits * 10 + digit;
+            divisor *= 10;
+        } else if (text.data[i] == '.' && divisor == 0 && i > 0) {
+            divisor = 1;
+        } else {
+            return false;
+        }
+    }
+    double magnitude = (double)digits / (double)MAX(divisor, 1);
+    *out = is_negative ? -magnitude : magnitude;
+    return true;
+}
+
 bool slice_to_double(struct slice text, double *out)
 {
+    if (read_short_decimal(text, out))
+        return true;
     char copy[64];
     if (text.len == 0 || text.len >= sizeof copy)
         return false;

@@ -9,8 +9,7 @@ static void put_header(struct buf *out, struct slice name, struct slice value)
         return;
     char *at = buf_reserve(out, name.len + value.len + 4);
     at = mempcpy(mempcpy(at, name.data, name.len), ": ", 2);
-    at = mempcpy(mempcpy(at, value.data, value.len), "\r\n", 2);
-    out->len = (size_t)(at - out->data);
+    buf_commit(out, mempcpy(mempcpy(at, value.data, value.len), "\r\n", 2));
 }
 
 static void put_start(struct buf *out, struct http1_terms terms, struct slice date, int status)
@@ -58,9 +57,7 @@ void http1_put_chunk(struct buf *out, struct http1_terms terms, struct slice byt
         buf_put(out, bytes);
         return;
     }
-    /* The size in hex, without printf: an event stream writes a chunk for each event. */
-    for (int shift = (63 - __builtin_clzll(bytes.len | 1)) / 4 * 4; shift >= 0; shift -= 4)
-        buf_put_char(out, "0123456789abcdef"[bytes.len >> shift & 15]);
+    buf_put_hex(out, bytes.len);
     buf_put(out, SLICE("\r\n"));
     buf_put(out, bytes);
     buf_put(out, SLICE("\r\n"));

@@ -1,9 +1,10 @@
 /* A reply's headers go to nghttp2 at once. Its body waits in the exchange, and nghttp2 pulls it
  * as flow control allows. */
+#include "base/digits.h"
 #include "net/http2.h"
 #include "net/status.h"
 
-enum { FIELDS_MAX = 5, NUMBER_LEN_MAX = 20 };
+enum { FIELDS_MAX = 5 };
 
 struct head {
     nghttp2_nv fields[FIELDS_MAX];
@@ -21,13 +22,9 @@ static void add(struct head *head, struct slice name, struct slice value)
                                                .valuelen = value.len};
 }
 
-static struct slice decimal(char scratch[NUMBER_LEN_MAX], size_t value)
+static struct slice decimal(char scratch[DIGITS_ROOM], size_t value)
 {
-    size_t start = NUMBER_LEN_MAX;
-    do
-        scratch[--start] = (char)('0' + value % 10);
-    while ((value /= 10) > 0);
-    return (struct slice){scratch + start, NUMBER_LEN_MAX - start};
+    return (struct slice){scratch, (size_t)(digits_put(scratch, value) - scratch)};
 }
 
 static struct stream *stream_of(const struct http2_exchange *exchange)
@@ -102,7 +99,7 @@ static struct head start_head(const struct http2_exchange *exchange, struct slic
 static void send_reply(struct exchange *base, const struct reply *reply)
 {
     struct http2_exchange *exchange = http2_exchange_of(base);
-    char status[NUMBER_LEN_MAX], length[NUMBER_LEN_MAX];
+    char status[DIGITS_ROOM], length[DIGITS_ROOM];
     struct head head =
         start_head(exchange, decimal(status, (size_t)reply->status), reply->content_type);
     add(&head, reply->extra.name, reply->extra.value);
@@ -126,7 +123,7 @@ static void send_grpc_reply(struct exchange *base, enum grpc_status status, stru
     }
 
     /* A failure is one block that is both headers and trailers. */
-    char code[NUMBER_LEN_MAX];
+    char code[DIGITS_ROOM];
     struct buf text = {0};
     grpc_put_status_message(&text, payload);
     add(&head, SLICE("grpc-accept-encoding"), SLICE("identity"));

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,27 +8,48 @@
 #include "base/rng.h"
 #include "test.h"
 
+/* Of every length, and often with zeros at the end. */
+static int64_t any_number(struct rng *rng)
+{
+    int64_t value = (int64_t)(rng_next(rng) >> (1 + rng_below(rng, 63)));
+    if (rng_below(rng, 2))
+        value -= value % (int64_t)pow(10, rng_below(rng, 12));
+    return rng_below(rng, 2) ? value : -value;
+}
+
 TEST(numbers_are_written_as_printf_would)
 {
     struct rng rng = {1};
     struct buf out = {0};
     for (size_t i = 0; i < 50000; i++) {
-        uint64_t size = rng_next(&rng) >> (1 + rng_below(&rng, 63));
-        bool is_negative = size > 0 && rng_below(&rng, 2);
-        char expected[96];
-        snprintf(expected, sizeof expected, "%s%" PRIu64 " %s%" PRIu64 ".%07" PRIu64 " %" PRIx64,
-                 is_negative ? "-" : "", size, is_negative ? "-" : "", size / 10000000,
-                 size % 10000000, size);
-        int64_t value = is_negative ? -(int64_t)size : (int64_t)size;
+        int64_t value = i == 0 ? INT64_MIN : any_number(&rng);
+        char expected[64];
+        snprintf(expected, sizeof expected, "%" PRId64 " %" PRIx64, value, (uint64_t)value);
         out.len = 0;
         buf_put_int(&out, value);
         buf_put_char(&out, ' ');
-        buf_put_fixed(&out, value, 7);
-        buf_put_char(&out, ' ');
-        buf_put_hex(&out, size);
+        buf_put_hex(&out, (uint64_t)value);
         assert_slice(buf_slice(&out), slice_of(expected));
     }
     buf_fini(&out);
+}
+
+TEST(decimals_are_written_without_spare_zeros)
+{
+    struct rng rng = {4};
+    for (size_t i = 0; i < 50000; i++) {
+        int64_t value = any_number(&rng);
+        unsigned decimals = 1 + rng_below(&rng, DIGITS_PER_WORD);
+        long long unit = (long long)pow(10, decimals);
+        char expected[64], text[DIGITS_ROOM];
+        size_t len =
+            (size_t)snprintf(expected, sizeof expected, "%s%lld.%0*lld", value < 0 ? "-" : "",
+                             llabs(value) / unit, (int)decimals, llabs(value) % unit);
+        while (expected[len - 1] == '0' && expected[len - 2] != '.')
+            len--;
+        const char *end = digits_put_decimal(text, value, decimals);
+        assert_slice(((struct slice){text, (size_t)(end - text)}), ((struct slice){expected, len}));
+    }
 }
 
 TEST(decimals_are_read_as_strtod_would)
@@ -93,6 +115,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_written_as_printf_would),
+        cmocka_unit_test(decimals_are_written_without_spare_zeros),
         cmocka_unit_test(decimals_are_read_as_strtod_would),
         cmocka_unit_test(we_and_yyjson_agree_on_utf8_and_on_escapes),
         cmocka_unit_test(a_long_message_is_cut_at_a_whole_character),
