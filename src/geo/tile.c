@@ -15,12 +15,10 @@ enum {
 };
 
 #define RADIANS_PER_STEP (2 * M_PI / 0x1p32)
-#define M_PER_STEP (EARTH_RADIUS_M * RADIANS_PER_STEP)
 
-/* c(x) >= SHORT_CHORD_SLOPE x while c(x) <= SHORT_CHORD. */
-#define SHORT_CHORD 0.05
-#define SHORT_CHORD_SLOPE 0.9998
-#define NORTH_M_PER_STEP (M_PER_STEP * SHORT_CHORD_SLOPE)
+/* A step on the flat map. It is short enough for c(dlat) >= 0.9998 dlat within 100 km, with room
+ * for the rounding of a cosine beside a pole. */
+#define MAP_M_PER_STEP (EARTH_RADIUS_M * RADIANS_PER_STEP * 0.9998)
 
 /* Covers the rounding of degrees to steps (2 cm), and of floats at 100 km (3 cm). */
 #define ROUNDING_M 0.1
@@ -76,26 +74,28 @@ static void enter_row(struct tile_cover *cover, uint32_t row, double half_width_
 {
     double least_cos = trig_sin(rows_from_pole(row) * (RADIANS_PER_STEP * (1 << ROW_SHIFT)));
     double scale = sqrt(cover->cos_lat * least_cos);
-    bool is_short = half_width_m < SHORT_CHORD * EARTH_RADIUS_M * scale;
-    /* Past a short chord a tile may lie across the far meridian, where east turns into west. That
-     * happens only near a pole, and there we go by latitude alone. */
-    cover->east_m_per_step = is_short ? M_PER_STEP * SHORT_CHORD_SLOPE * scale : 0;
+    unsigned shift = column_shift_of(row);
     cover->row = row;
+    cover->column_shift = shift;
 
-    unsigned shift = cover->column_shift = column_shift_of(row);
-    if (is_short) {
+    if (half_width_m < EARTH_RADIUS_M * scale) {
+        /* While c(x) <= chord <= 1, c(x) >= (1 - chord² / 20) x. */
+        double chord = half_width_m / (EARTH_RADIUS_M * scale);
+        cover->east_m_per_step = MAP_M_PER_STEP * scale * (1 - chord * chord * 0.05);
         uint32_t half_width = (uint32_t)(half_width_m / cover->east_m_per_step);
         uint32_t west = cover->lng - half_width;
         cover->column = west >> shift;
         cover->columns_left = ((west % (1U << shift) + 2 * half_width) >> shift) + 1;
     } else {
+        /* The circle wraps much of the way round a pole, so go by latitude alone. */
+        cover->east_m_per_step = 0;
         cover->column = 0;
         cover->columns_left = 1U << (32 - shift);
     }
 
     struct tile_ruler *ruler = &cover->ruler;
-    ruler->south_m = (float)((int32_t)((row << ROW_SHIFT) - cover->lat) * NORTH_M_PER_STEP);
-    ruler->north_step_m = (float)(NORTH_M_PER_STEP * (1 << (ROW_SHIFT - SPOT_AXIS_BITS)));
+    ruler->south_m = (float)((int32_t)((row << ROW_SHIFT) - cover->lat) * MAP_M_PER_STEP);
+    ruler->north_step_m = (float)(MAP_M_PER_STEP * (1 << (ROW_SHIFT - SPOT_AXIS_BITS)));
     ruler->east_step_m = (float)(cover->east_m_per_step * (1 << (shift - SPOT_AXIS_BITS)));
     ruler->slack_m = ruler->north_step_m + ruler->east_step_m + (float)ROUNDING_M;
 }
@@ -110,7 +110,7 @@ static bool next_row(struct tile_cover *cover, double radius_m)
         int64_t nth = cover->rows_done++;
         int64_t row = lat / height + (nth + 1) / 2 * (nth % 2 == 1 ? nearer_side : -nearer_side);
         int64_t gap = MAX(row * height - lat, lat - (row + 1) * height);
-        double gap_m = (double)MAX(gap, 0) * NORTH_M_PER_STEP;
+        double gap_m = (double)MAX(gap, 0) * MAP_M_PER_STEP;
         if (gap_m > reach_m)
             return false;
         if (row >= 0 && row < ROWS) {
