@@ -180,7 +180,8 @@ static void time_searches(const struct fleet *fleet, int64_t now_ms, struct plac
     }
     char name[64];
     snprintf(name, sizeof name, "nearest %zu within %.0f km%s (finds %zu)", capacity,
-             radius_m / 1000, now_ms > NOW_MS ? ", expired" : "", found / groups.operations);
+             radius_m / 1000, now_ms > NOW_MS ? ", expired" : "",
+             found / MAX(groups.operations, 1));
     groups.longest_us = singles.longest_us;
     meter_print(&groups, name);
 }

@@ -21,7 +21,7 @@ static uint64_t brute_force(const struct problem *problem)
 {
     uint64_t best[1 << DRIVERS_MAX] = {0};
     for (uint32_t rider = 0; rider < problem->rider_count; rider++) {
-        for (uint32_t set = 1U << problem->driver_count; set-- > 0;) {
+        for (uint32_t set = ARRAY_LEN(best); set-- > 0;) {
             best[set] += LEFT_OUT;
             for (size_t i = 0; i < problem->riders[rider].edge_count; i++) {
                 struct assign_edge edge = problem->edges[rider][i];
@@ -30,7 +30,7 @@ static uint64_t brute_force(const struct problem *problem)
             }
         }
     }
-    return best[(1U << problem->driver_count) - 1];
+    return best[ARRAY_LEN(best) - 1];
 }
 
 /* Costs are all but tied, or middling, or vast. Many riders copy another, some with a surcharge. */

@@ -22,6 +22,7 @@ static void assert_bad_fields_are_refused(void)
     assert_refused(PING("a", 41, 29, .bearing_deg = 361), "bearing_degrees");
     assert_refused(PING("a", 41, 29, .bearing_deg = NAN), "bearing_degrees");
     assert_refused(PING("a", 41, 29, .speed_mps = INFINITY), "speed_meters_per_sec");
+    /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): gRPC can carry any number. */
     assert_refused(PING("a", 41, 29, .status = DRIVER_STATUS_KEPT + 1), "status");
     assert_refused(PING("a", 41, 29, .category = {text, CATEGORY_MAX + 1}), "vehicle_category");
     assert_refused(PING("a", 41, 29, .category = SLICE("\xFF")), "vehicle_category");
