@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -189,3 +190,18 @@ class Peer(Server):
         address = ["--bind", "127.0.0.1", "--port", str(self.port)]
         command = [self.executable, *address, "--save", "", "--appendonly", "no"]
         self.spawn(command, "Ready to accept connections")
+
+
+@contextmanager
+def apart(*servers: Server) -> Iterator[None]:
+    """Keeps the servers on one core and this client on another. A round trip within one core costs
+    a server far less, and the scheduler would grant that to some servers and not to others."""
+    cores = os.sched_getaffinity(0)
+    for server in servers:
+        for task in (server.proc / "task").iterdir():
+            os.sched_setaffinity(int(task.name), {max(cores)})
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)

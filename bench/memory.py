@@ -33,6 +33,7 @@ def sockets(scale: Scale) -> Iterator[Figure]:
             empty = hailer.rss_bytes()
             phones = [WebSocket(hailer, target.format(number)) for number in range(count)]
             each = (hailer.rss_bytes() - empty) / len(phones)
+            del phones
             yield Figure(f"A {role}'s socket", each, "B", at_most=2048)
 
 

@@ -1,7 +1,9 @@
 """Hailer beside Redis and Valkey: the same data, the same requests, the same number in flight.
 
 Each figure is the better peer's cost over Hailer's. The servers take turns within each repeat, so
-that a noisy moment hits them alike, and each one's median counts.
+that a noisy moment hits them alike, and each one's median counts. The fewer operations are in
+flight, the more of each side's cost is the same trip through the kernel, so shallow runs are shown
+too.
 """
 
 import json
@@ -14,13 +16,13 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import world
-from harness import NO_TIMEOUTS, Case, Hailer, Peer, Scale, Server, installed_peers, require
+from harness import NO_TIMEOUTS, Case, Hailer, Peer, Scale, Server, apart, installed_peers, require
 from report import Figure
 from wire import Grpc, Http, Recording, Resp, chunks, command, get
 from world import Driver, Point
 
-REPEATS = 7
-PING_DEPTH = 100
+REPEATS = 5
+PING_DEPTH = 1000
 SEARCH_DEPTH = 16
 CROWD = 100
 # The peers keep positions to 0.6 m, and their Earth is 0.03% larger: 0.9 m in 3 km.
@@ -78,43 +80,51 @@ def check_positions(hailer: Hailer, peers: list[Peer], drivers: list[Driver]) ->
             require(error_m < TOLERANCE_M, f"{name} has {driver.id} {error_m:.0f} m out of place")
 
 
+def in_random_order(drivers: list[Driver], depth: int) -> Iterator[Sequence[Driver]]:
+    while True:
+        random.shuffle(drivers)
+        yield from chunks(drivers, depth)
+
+
 def race_moves(
-    hailer: Hailer, peers: list[Peer], turns: Iterator[Sequence[Driver]], laps: int, members: int
+    hailer: Hailer,
+    peers: list[Peer],
+    turns: Iterator[Sequence[Driver]],
+    moves: int,
+    members: int = 1,
 ) -> Race:
-    """Each lap takes `laps` turns, and each GEOADD moves `members` drivers."""
+    """A turn's drivers are in flight together. Each GEOADD names `members` of them."""
     race = Race("µs")
     for _ in range(REPEATS):
-        batches, commands = [], []
-        for _ in range(laps):
+        batches: list[bytes] = []
+        commands: list[bytes] = []
+        while len(commands) * members < moves:
             moved = [driver.drive() for driver in next(turns)]
             batches.append(world.batch(moved))
             commands += [geoadd(some) for some in chunks(moved, members)]
-        race.lap(hailer, partial(Grpc(hailer).ask, batches), laps * PING_DEPTH)
+        race.lap(hailer, partial(Grpc(hailer).ask, batches), moves)
         for peer in peers:
-            work = partial(Resp(peer).ask, commands, PING_DEPTH // members)
-            race.lap(peer, work, laps * PING_DEPTH)
+            race.lap(peer, partial(Resp(peer).ask, commands, len(commands) // len(batches)), moves)
     return race
 
 
-def in_random_order(drivers: list[Driver]) -> Iterator[Sequence[Driver]]:
-    while True:
-        random.shuffle(drivers)
-        yield from chunks(drivers, PING_DEPTH)
-
-
 def pings(scale: Scale) -> Iterator[Figure]:
-    """Server CPU to move a driver 40 m. Drivers come in random order, 100 at a time: one gRPC
-    batch, against 100 pipelined GEOADDs. The peers store no bearing, speed or expiry."""
-    laps = scale(1000, 50)
+    """Server CPU to move a driver 40 m. Drivers come in random order, 1,000 at a time as from
+    `hailer load`: one gRPC batch, against 1,000 pipelined GEOADDs. The peers store no bearing,
+    speed or expiry."""
+    moves = scale(100_000, 5000)
     for count in (world.CITY_DRIVERS, scale(1_500_000, 50_000)):
         cities = list(world.cities(count))
         drivers = [driver for city in cities for driver in city]
-        with servers_with(cities) as (hailer, peers):
-            race = race_moves(hailer, peers, in_random_order(drivers), laps, members=1)
+        with servers_with(cities) as (hailer, peers), apart(hailer, *peers):
+            race = race_moves(hailer, peers, in_random_order(drivers, PING_DEPTH), moves)
             yield race.result(f"Move a driver, of {count:,}", 3)
+            race = race_moves(hailer, peers, in_random_order(drivers, 100), moves)
+            yield race.result("  100 at a time", 3)
             if len(cities) == 1:  # One command cannot span the sets of several cities.
-                race = race_moves(hailer, peers, in_random_order(drivers), laps, PING_DEPTH)
-                yield race.result("  against one GEOADD of 100 members", None)
+                turns = in_random_order(drivers, PING_DEPTH)
+                race = race_moves(hailer, peers, turns, moves, members=PING_DEPTH)
+                yield race.result("  against one GEOADD of 1,000 members", None)
             check_positions(hailer, peers, drivers[:1000])
 
 
@@ -137,7 +147,8 @@ def race_searches(
     options = ("WITHCOORD", "ASC", "COUNT", str(limit)) if limit else ("WITHCOORD",)
     requests = [world.nearby(at, radius_m, limit) for at in points]
     commands = [geosearch(at, radius_m, *options) for at in points]
-    with servers_with([world.drivers_at(world.scatter(drivers))]) as (hailer, peers):
+    city = world.drivers_at(world.scatter(drivers))
+    with servers_with([city]) as (hailer, peers), apart(hailer, *peers):
         for depth in (SEARCH_DEPTH, 1):
             recordings: dict[Server, Recording] = {hailer: Recording(Http(hailer), requests, depth)}
             recordings |= {peer: Recording(Resp(peer), commands, depth) for peer in peers}
@@ -169,7 +180,7 @@ def nearest(scale: Scale) -> Iterator[Figure]:
     """Server CPU for the nearest 10 drivers within 3 km, with coordinates: HTTP against GEOSEARCH
     ASC COUNT 10, 16 pipelined."""
     yield from race_searches("Nearest 10, of 10,000", 10, 10_000, scale(6400, 320), 3000, 10)
-    yield from race_searches("Nearest 10, of 100,000", 100, 100_000, scale(800, 64), 3000, 10)
+    yield from race_searches("Nearest 10, of 100,000", 100, 100_000, scale(1600, 64), 3000, 10)
 
 
 def crowd_books(riders: list[Http], gate: Point) -> tuple[float, list[str]]:
@@ -185,7 +196,8 @@ def crowd_books(riders: list[Http], gate: Point) -> tuple[float, list[str]]:
 
 
 def crowd_locks(riders: list[Resp], gate: Point) -> tuple[float, list[str]]:
-    """Each rider searches, then tries to lock one driver after another."""
+    """Each rider searches, then tries to lock one driver after another. For 100 riders that is
+    5,050 round trips, and this client's share of them is part of the time."""
     search = geosearch(gate, 3000, "ASC", "COUNT", str(len(riders)))
     # All will get this same answer. Decoding it beforehand keeps Python's time out of the figure.
     rehearsal = Recording(riders[0], [search], 1)
@@ -229,14 +241,15 @@ def crowd_runs_script(riders: list[Resp], gate: Point) -> tuple[float, list[str]
 
 def crowd(scale: Scale) -> Iterator[Figure]:
     """Time until the last of 100 riders at one point has a driver, each on a connection of their
-    own. Hailer syncs every request, claim and offer to disk before it answers. The peers write
-    nothing and record no trip, so a crash there forgets who has which driver."""
+    own: bookings, against GEOSEARCH and a loop of SET NX. Hailer syncs every request, claim and
+    offer to disk before it answers. The peers write nothing and record no trip, so a crash there
+    forgets who has which driver."""
     with servers_with(list(world.cities(world.CITY_DRIVERS))) as (hailer, peers):
         bookers = [Http(hailer) for _ in range(CROWD)]
         lockers = {peer.name: [Resp(peer) for _ in range(CROWD)] for peer in peers}
         for name, target, claim in (
-            ("100 riders at one point, against SET NX", 2, crowd_locks),
-            ("  against a Lua script", None, crowd_runs_script),
+            ("100 riders at one point", 2, crowd_locks),
+            ("  against one atomic Lua script", None, crowd_runs_script),
         ):
             race = Race("ms")
             for gate in world.search_points(scale(3 * REPEATS, 3)):

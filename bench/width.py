@@ -6,7 +6,7 @@ from functools import partial
 
 import stress
 import world
-from harness import NO_TIMEOUTS, Case, Hailer, Scale, allow_open_files
+from harness import NO_TIMEOUTS, Case, Hailer, Scale, allow_open_files, apart
 from report import Figure
 from wire import Grpc, Http, WebSocket, chunks, get, post
 
@@ -49,7 +49,7 @@ def pings(scale: Scale) -> Iterator[Figure]:
         frames = [WebSocket.frame(driver.as_message()) for driver in moved()]
         return partial(send_each, phones, frames)
 
-    with Hailer(*NO_TIMEOUTS) as hailer:
+    with Hailer(*NO_TIMEOUTS) as hailer, apart(hailer):
         world.put_on_map(hailer, drivers)
         phones = [WebSocket(hailer, f"/driver?id={driver.id}") for driver in drivers]
         ways: dict[str, Callable[[], Work]] = {
