@@ -1,7 +1,6 @@
 /* The allocator. It aborts on exhaustion, so callers bound their input and check nothing. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -33,9 +32,5 @@ void *mem_resize(void *old, size_t count, size_t size) __attribute__((returns_no
 /* Resizes `items` to hold at least `need`, at least doubling `*cap`. */
 void *mem_grow(void *items, size_t *cap, size_t need, size_t size) __attribute__((returns_nonnull));
 
-enum { MEM_HUGE_PAGE = 2 << 20 };
-
-/* MEM_HUGE_PAGE zeroed bytes, aligned to that size. With `whole`, asks the kernel to back them
- * with one huge page; otherwise they take memory only as they are touched. */
-void *mem_map_huge_page(bool whole) __attribute__((returns_nonnull));
-void mem_unmap_huge_page(void *page);
+/* Unset bytes that start on a cache line. `size` is a multiple of 64. Release with free(). */
+void *mem_alloc_lines(size_t size) __attribute__((malloc, returns_nonnull));

@@ -5,12 +5,14 @@
 
 #include "base/macros.h"
 
-enum { SLAB_BYTES = MEM_HUGE_PAGE };
+/* A slab takes memory page by page, as it fills. Huge pages made pings no faster, since prefetching
+ * hides the TLB misses, and faulting one in stalled a call for up to 17 ms. */
+enum { SLAB_BYTES = 1 << 20 };
 
 void pool_fini(struct pool *pool)
 {
     for (size_t i = 0; i < pool->slabs.len; i++)
-        mem_unmap_huge_page(pool->slabs.items[i].records);
+        free(pool->slabs.items[i].records);
     free(pool->slabs.items);
 }
 
@@ -21,11 +23,8 @@ static bool is_full(const struct pool_slab *slab)
 
 static uint32_t take_new(struct pool *pool, struct pool_class *class, uint32_t stride)
 {
-    bool is_first = class->open_slab == 0;
-    if (is_first || is_full(&pool->slabs.items[class->open_slab - 1])) {
-        /* A small fleet should pay only for the pages it touches. A large one would miss the TLB
-         * on every ping without huge pages. */
-        char *records = mem_map_huge_page(!is_first);
+    if (class->open_slab == 0 || is_full(&pool->slabs.items[class->open_slab - 1])) {
+        char *records = mem_alloc_lines(SLAB_BYTES);
         *VEC_PUSH(&pool->slabs) = (struct pool_slab){.records = records, .stride = stride};
         ASSERT(pool->slabs.len < 1U << (32 - POOL_INDEX_BITS));
         class->open_slab = (uint32_t)pool->slabs.len;
@@ -43,10 +42,10 @@ uint32_t pool_take(struct pool *pool, size_t size)
 
     uint32_t handle = class->first_free;
     if (handle == POOL_NONE)
-        return take_new(pool, class, grains * POOL_GRAIN);
-    void *record = pool_at(pool, handle);
-    memcpy(&class->first_free, record, sizeof handle);
-    memset(record, 0, sizeof handle);
+        handle = take_new(pool, class, grains * POOL_GRAIN);
+    else
+        memcpy(&class->first_free, pool_at(pool, handle), sizeof handle);
+    memset(pool_at(pool, handle), 0, grains * POOL_GRAIN);
     return handle;
 }
 

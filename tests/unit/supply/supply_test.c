@@ -94,11 +94,10 @@ size_t __sanitizer_get_current_allocated_bytes(void) /* NOLINT */ __attribute__(
 
 static size_t bytes_held(void)
 {
-    size_t slabs = fleet.supply->roster.records.slabs.len + fleet.supply->grid.tiles.slabs.len;
+    if (__sanitizer_get_current_allocated_bytes != NULL)
+        return __sanitizer_get_current_allocated_bytes();
     struct mallinfo2 heap = mallinfo2();
-    return slabs * MEM_HUGE_PAGE + (__sanitizer_get_current_allocated_bytes != NULL
-                                        ? __sanitizer_get_current_allocated_bytes()
-                                        : heap.uordblks + heap.hblkhd);
+    return heap.uordblks + heap.hblkhd;
 }
 
 TEST(new_ids_in_new_places_leave_nothing_behind)
