@@ -37,7 +37,8 @@ static void begin_found(struct buf *out, const struct sighting *driver)
     json_item(out);
     buf_put_char(out, '{');
     put_position(out, driver);
-    json_put_decimal(json_key(out, "distance_meters"), lrint(driver->distance_m * 1000), 3);
+    uint32_t distance_mm = (uint32_t)(driver->distance_m * 1000 + 0.5);
+    json_put_decimal(json_key(out, "distance_meters"), distance_mm, 3);
 }
 
 enum err get_nearby(struct call *call)

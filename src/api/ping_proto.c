@@ -91,8 +91,8 @@ bool ping_from_proto(struct slice message, struct ping *out)
             break;
         case TAG(8, VARINT):
             /* The wire cannot ask to keep the status; supply refuses what lies beyond that. */
-            out->status = field.number <= DRIVER_OFFLINE ? (enum driver_status)field.number
-                                                         : DRIVER_STATUS_KEPT + 1;
+            /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange) */
+            out->status = field.number <= DRIVER_OFFLINE ? field.number : DRIVER_STATUS_KEPT + 1;
             break;
         case TAG(9, VARINT):
             out->at_ms = (int64_t)field.number;
