@@ -1,4 +1,4 @@
-"""Runs the real executable and speaks plain HTTP to it. Fixtures are in conftest.py."""
+"""Runs the real executable and speaks plain HTTP to it. Fixtures are in ../conftest.py."""
 
 import contextlib
 import http.client
@@ -13,6 +13,8 @@ import threading
 import time
 from pathlib import Path
 from urllib.parse import urlencode
+
+from mysql_servers import shard_flags
 
 ROOT = Path(__file__).resolve().parents[2]
 HAILER = Path(os.environ.get("HAILER", ROOT / "build/hailer")).resolve()
@@ -130,18 +132,24 @@ class Reply:
 class Server:
     """One `hailer serve` on a free loopback port. It can be stopped, killed and started again."""
 
-    def __init__(self, data, flags=(), env=None):
+    def __init__(self, data, flags=(), env=None, shards=()):
         self.data = Path(data)
+        self.shards = list(shards)
         self.flags = [str(flag) for flag in flags]
         self.env = env
         self.process = None
         self.port = None
         self.log = ""
 
+    @property
+    def store_flags(self):
+        """What tells any command where this server's store is."""
+        return shard_flags(self.shards) or ["--data", self.data]
+
     def start(self):
         self.log = ""
         self.process = subprocess.Popen(
-            [HAILER, "serve", "--listen", "127.0.0.1:0", "--data", self.data, *self.flags],
+            [HAILER, "serve", "--listen", "127.0.0.1:0", *self.store_flags, *self.flags],
             env=environment(self.env),
             stdin=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
@@ -184,11 +192,14 @@ class Server:
         """Stops the server if it runs, and requires a clean audit of what it wrote."""
         if self.process:
             self.stop()
-        audit = run("audit", "--data", self.data)
+        audit = run("audit", *self.store_flags)
         assert audit.returncode == 0, audit.stdout + audit.stderr
 
     def stored_rows(self, column):
-        """The row key of every cell of this column, read from the database file."""
+        """The row key of every cell of this column, read from the database itself."""
+        if self.shards:
+            query = "SELECT row_key FROM schemaless_cells WHERE column_name = %s"
+            return [row.decode() for shard in self.shards for (row,) in shard.sql(query, column)]
         uri = (self.data / "hailer.db").as_uri() + "?mode=ro"
         query = "SELECT CAST(row_key AS TEXT) FROM schemaless_cells WHERE column_name = ?"
         with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:

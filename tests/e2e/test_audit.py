@@ -32,6 +32,7 @@ ONE_DRIVER_ON_TWO_TRIPS = """
 """
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize(
     ("damage", "culprits"),
     [
@@ -62,7 +63,7 @@ def test_a_breach_fails_the_audit_and_names_the_trip(server, hailer, tmp_path, d
 def test_a_running_server_can_be_audited(server, hailer):
     server.trip_in("BILLED")
     server.trip_in("ACCEPTED")
-    assert hailer("audit", "--data", server.data).returncode == 0
+    assert hailer("audit", *server.store_flags).returncode == 0
 
 
 def test_a_missing_store_is_not_a_clean_one(hailer, tmp_path):

@@ -79,6 +79,7 @@ def test_where_a_setting_comes_from(serve, tmp_path, flag, variable, line):
     assert server.await_trip(server.book(), state="UNFULFILLED")
 
 
+@pytest.mark.sqlite
 def test_a_second_server_on_one_folder_is_refused(server, try_to_serve):
     done = try_to_serve(data=server.data)
     assert done.returncode == 1

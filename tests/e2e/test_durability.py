@@ -5,6 +5,8 @@ import random
 import resource
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from harness import HERE, STEPS, TRIPS, booking, eventually, ids, moved
 
 
@@ -127,6 +129,7 @@ def test_unpaid_bills_resume(server):
     assert sorted(server.stored_rows("payment")) == sorted(trips)
 
 
+@pytest.mark.sqlite
 def test_a_full_disk_refuses_writes_loses_nothing_and_recovers(server):
     riding = server.trip_in("IN_TRANSIT")
 

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from harness import STEPS
 
 LIFE = ["REQUESTED", "OFFERED", *STEPS.values(), "BILLED"]
@@ -52,6 +54,7 @@ def test_a_follower_catches_up_on_a_long_backlog(server, events):
     assert [trip for trip, _, _ in seen] == [*trips, trips[0]]
 
 
+@pytest.mark.sqlite
 def test_a_cursor_from_before_a_restore_is_gone(server, events, tmp_path):
     server.stop()
     backup = shutil.copytree(server.data, tmp_path / "backup")

@@ -1,4 +1,13 @@
-"""Fixtures. Every server must exit cleanly on SIGTERM and leave a store that passes the audit."""
+"""Fixtures. Every server must exit cleanly on SIGTERM and leave a store that passes the audit.
+
+`--store=sqlite|mariadb|mysql` picks the back end. On the last two, `serve` gives each server three
+shards of its own, and tests marked `sqlite` are left out. There a test can also do this:
+
+    shards = new_shards(2)                          # empty databases; each has a `url`
+    one, two = serve(shards=shards), serve(shards=shards)
+    shards[0].sql("SELECT body FROM schemaless_cells WHERE row_key = %s", "row")
+    hailer("audit", *shard_flags(shards))           # or *one.store_flags, on any back end
+"""
 
 import asyncio
 import contextlib
@@ -18,6 +27,18 @@ pytest.register_assert_rewrite("clients", "harness")
 
 from clients import EventStream, Http2, WebSocket  # noqa: E402
 from harness import HAILER, ROOT, Server, run  # noqa: E402
+from mysql_servers import FLAVORS, Host  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--store", choices=["sqlite", *FLAVORS], default="sqlite", help="back end")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("store") != "sqlite":
+        unfit = [item for item in items if item.get_closest_marker("sqlite")]
+        config.hook.pytest_deselected(items=unfit)
+        items[:] = [item for item in items if item not in unfit]
 
 
 def pytest_sessionstart():
@@ -42,13 +63,35 @@ def hailer():
     return run
 
 
-@pytest.fixture
-def serve(tmp_path, cleanup):
-    """serve("--driver-ttl", "1s") starts a server with a folder of its own."""
-    numbers = itertools.count()
+@pytest.fixture(scope="session")
+def flavor(pytestconfig):
+    chosen = pytestconfig.getoption("store")
+    assert chosen in FLAVORS, "this test needs --store=mariadb or --store=mysql"
+    return chosen
 
-    def start(*flags, data=None, env=None):
-        server = Server(data or tmp_path / f"data-{next(numbers)}", flags, env)
+
+@pytest.fixture(scope="session")
+def shared_host(flavor):
+    """The database server that tests share, and so must not harm."""
+    with Host(flavor) as host:
+        yield host
+
+
+@pytest.fixture
+def new_shards(shared_host):
+    return lambda count=3: [shared_host.create_shard() for _ in range(count)]
+
+
+@pytest.fixture
+def serve(request, tmp_path, cleanup):
+    """serve("--driver-ttl", "1s") starts a server with a store of its own, or on `shards`."""
+    numbers = itertools.count()
+    is_sharded = request.config.getoption("store") != "sqlite"
+
+    def start(*flags, data=None, shards=(), env=None):
+        if is_sharded and not shards:
+            shards = request.getfixturevalue("new_shards")()
+        server = Server(data or tmp_path / f"data-{next(numbers)}", flags, env, shards)
         cleanup.callback(server.finish)
         server.start()
         return server
