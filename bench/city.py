@@ -98,18 +98,19 @@ def run_k6(k6: str, hailer: Hailer, script: str, **settings: int) -> Any:  # noq
 
 
 def k6(scale: Scale) -> Iterator[Figure]:
-    """The same city, and a crowd at one gate, played by the scripts in bench/k6. k6 needs far more
-    CPU than the server, so these times are mostly its own."""
+    """The city and a crowd at one gate, played by the scripts in bench/k6. The city has half its
+    riders, since with all of them k6 itself falls behind on two cores."""
     if (tool := find_tool("k6")) is None:
         print("  skipped: k6 is not installed")
         return
-    drivers, riders, crowd = scale(10_000, 1000), scale(6000, 100), scale(2000, 100)
+    drivers, riders, crowd = scale(10_000, 1000), scale(3000, 100), scale(2000, 100)
     allow_open_files(drivers + riders)
     with Hailer() as hailer:
         city = run_k6(tool, hailer, "city.js", drivers=drivers, riders=riders, seconds=scale(15, 2))
         size = f"{drivers:,} drivers, {riders:,} riders"
         yield Figure("Drivers that a rider sees", city["drivers_seen"]["avg"], note=size)
-        yield Figure("Longest gap between pushes", city["push_gap"]["max"] / 1000, "s")
+        gap_seconds = city["push_gap"]["max"] / 1000
+        yield Figure("Longest gap between pushes", gap_seconds, "s", at_most=1.1)
         yield Figure("Socket errors", city["socket_errors"]["count"], at_most=0)
     with Hailer() as hailer:
         gate = run_k6(tool, hailer, "crowd.js", riders=crowd)

@@ -145,7 +145,8 @@ def expiry(scale: Scale) -> Iterator[Figure]:
         Grpc(hailer).ask(encoded(drivers))
 
         def work() -> None:
-            time.sleep(scale(12, 2))
+            # Nothing shows when the sweep is done. It starts 7 s on, at about 80,000 a second.
+            time.sleep(scale(8 + drivers // 75_000, 2))
             [found] = Http(hailer).json([world.nearby(world.ISTANBUL, 50_000)])
             require(not found["drivers"], "silent drivers are still on the map")
 

@@ -48,5 +48,6 @@ export default function () {
 
   const trips = booked.map((reply) => reply.json());
   drivers.add(new Set(trips.map((trip) => trip.offered_driver).filter(Boolean)).size);
-  http.batch(trips.map((trip) => post("cancel", `/v1/dispatch/trips/${trip.trip_uuid}/cancel`, {})));
+  const cancel = (trip) => post("cancel", `/v1/dispatch/trips/${trip.trip_uuid}/cancel`, {});
+  http.batch(trips.map(cancel));
 }
