@@ -13,7 +13,9 @@ include(cmake/flags.cmake)
 set(base_libraries yyjson PkgConfig::xxhash Threads::Threads m)
 set(geo_libraries h3)
 set(net_libraries llhttp PkgConfig::uv PkgConfig::nghttp2 PkgConfig::crypto)
-set(store_libraries PkgConfig::sqlite PkgConfig::zstd PkgConfig::uv)
+set(store_libraries PkgConfig::sqlite PkgConfig::zstd PkgConfig::uv PkgConfig::mariadb
+    murmurhash)
+set(feed_libraries PkgConfig::curl)
 set(sim_libraries csv)
 set(cli_libraries PkgConfig::inih)
 

@@ -32,6 +32,19 @@ static const struct route {
     ROUTE(HTTP, "GET", "/v1/dispatch/events", get_events),
     ROUTE(HTTP, "GET", "/v1/drivers/*", get_driver),
     ROUTE(HTTP, "GET", "/v1/drivers", get_drivers),
+    ROUTE(HTTP, "GET", "/v1/cells/*/*/*", get_cell),
+    ROUTE(HTTP, "PUT", "/v1/cells/*/*/*", put_cell),
+    ROUTE(HTTP, "DELETE", "/v1/cells/*/*/*", delete_cell),
+    ROUTE(HTTP, "GET", "/v1/cells/*/*", get_column),
+    ROUTE(HTTP, "GET", "/v1/cells/*", get_row),
+    ROUTE(HTTP, "POST", "/v1/cells", post_cells),
+    ROUTE(HTTP, "GET", "/v1/shards/*/cells", get_feed),
+    ROUTE(HTTP, "GET", "/v1/shards", get_shards),
+    ROUTE(HTTP, "GET", "/v1/dispatch/trips", get_trips),
+    ROUTE(HTTP, "GET", "/v1/indexes/*", get_index),
+    ROUTE(HTTP, "GET", "/v1/triggers", get_triggers),
+    ROUTE(HTTP, "GET", "/v1/triggers/*", get_trigger),
+    ROUTE(HTTP, "POST", "/v1/triggers/*/replay", post_replay),
     ROUTE(SOCKET, "GET", "/driver", open_driver_socket),
     ROUTE(SOCKET, "GET", "/rider", open_rider_socket),
     ROUTE(HTTP, "GET", "/healthz", get_health),
@@ -116,7 +129,7 @@ static enum err route_call(struct call *call)
     const struct route *other_method = NULL;
     TRY(check_origin(call));
     for (const struct route *route = routes; route < routes + ARRAY_LEN(routes); route++) {
-        call->segments[0] = call->segments[1] = (struct slice){0};
+        memset(call->segments, 0, sizeof call->segments);
         if ((route->protocol == GRPC) != request->is_grpc ||
             !matches(route->path, request->path, call->segments))
             continue;

@@ -67,6 +67,19 @@ enum err query_count(struct call *call, const char *name, size_t max, size_t *ou
     return OK;
 }
 
+enum err query_only(struct call *call, const char *names)
+{
+    for (size_t i = 0; i < call->parameter_count; i++) {
+        bool is_known = false;
+        for (struct slice rest = slice_of(names); rest.len > 0 && !is_known;)
+            is_known = slice_eq(slice_cut(&rest, ' '), call->parameters[i].name);
+        if (!is_known)
+            return FAIL(&call->diag, ERR_INVALID, "%.*s: no such parameter; expected %s",
+                        SLICE_ARG(call->parameters[i].name), *names ? names : "none");
+    }
+    return OK;
+}
+
 enum err query_id(struct call *call, const char *name, struct slice *out)
 {
     *out = (struct slice){0};
@@ -98,6 +111,11 @@ struct slice json_end(struct api *api)
 {
     buf_put_char(&api->out, '}');
     return buf_slice(&api->out);
+}
+
+int http_status_of(enum err err)
+{
+    return http_status[err];
 }
 
 void reply_json(struct exchange *exchange, int status, struct slice json)

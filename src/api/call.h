@@ -11,7 +11,7 @@ struct api {
     struct buf out;
 };
 
-enum { CALL_SEGMENTS_MAX = 2, CALL_PARAMETERS_MAX = 32 };
+enum { CALL_SEGMENTS_MAX = 3, CALL_PARAMETERS_MAX = 32 };
 
 /* Its text is decoded, and lives until the handler returns. */
 struct call {
@@ -35,6 +35,9 @@ enum err query_text(struct call *call, const char *name, size_t max_len, struct 
 enum err query_double(struct call *call, const char *name, double min, double max, double *out);
 enum err query_count(struct call *call, const char *name, size_t max, size_t *out);
 
+/* Refuses any parameter but `names`, which have spaces between. For where a typo would mislead. */
+enum err query_only(struct call *call, const char *names);
+
 /* These two are for parameters that are required. */
 enum err query_id(struct call *call, const char *name, struct slice *out);
 enum err query_degrees(struct call *call, const char *lat_name, const char *lng_name,
@@ -45,6 +48,8 @@ struct buf *json_begin(struct api *api);
 
 /* Closes that object, and returns it. */
 struct slice json_end(struct api *api);
+
+int http_status_of(enum err err);
 
 void reply_json(struct exchange *exchange, int status, struct slice json);
 void reply_error(struct exchange *exchange, enum err err, const char *detail);

@@ -10,6 +10,7 @@ struct phone {
     struct api *api;
     struct websocket *socket; /* NULL once closed. */
     uint16_t steps;
+    bool has_pinged;
     uint8_t category_len;
     char category[CATEGORY_MAX];
 };
@@ -85,7 +86,13 @@ static enum err take_ping(struct phone *phone, yyjson_val *message, struct diag 
     ping.driver = watch_key(&phone->watch);
     if (ping.category.len == 0)
         ping.category = (struct slice){phone->category, phone->category_len};
+    /* A phone that connects anew is back, even if its last word was OFFLINE. */
+    struct sighting known;
+    if (!phone->has_pinged && ping.status == DRIVER_STATUS_KEPT &&
+        !node_find_driver(phone->api->node, ping.driver, &known))
+        ping.status = DRIVER_AVAILABLE;
     TRY(node_ping_one(phone->api->node, &ping, diag));
+    phone->has_pinged = true;
 
     /* The category of the address holds only until a ping names another. */
     memmove(phone->category, ping.category.data, ping.category.len);

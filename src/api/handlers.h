@@ -12,6 +12,18 @@ handler get_nearby, get_driver, get_drivers, get_candidates;
 /* trips.c */
 handler post_trip, post_ride, post_step, get_trip, get_history, get_events;
 
+/* cell_writes.c */
+handler put_cell, delete_cell, post_cells;
+
+/* cell_reads.c */
+handler get_cell, get_column, get_row, get_feed, get_shards;
+
+/* As much of a key as the route has: a row, then a column, then a ref. */
+enum err path_cell_key(struct call *call, struct cell_key *out);
+
+/* lists.c */
+handler get_trips, get_index, get_triggers, get_trigger, post_replay;
+
 /* driver_socket.c */
 handler open_driver_socket;
 

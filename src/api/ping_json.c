@@ -75,7 +75,8 @@ enum err ping_from_json(yyjson_val *object, struct ping *out, struct diag *diag)
     TRY(get_status(values[STATUS], &out->status, diag));
 
     double stamp_ms = 0; /* Phones give fractions of a millisecond. */
-    TRY(json_get_double(values[STAMP], "timestamp_epoch_ms", -0x1p62, 0x1p62, &stamp_ms, diag));
+    if (json_get_double(values[STAMP], "", -0x1p62, 0x1p62, &stamp_ms, NULL) != OK)
+        return FAIL(diag, ERR_INVALID, "timestamp_epoch_ms: expected a number of milliseconds");
     out->at_ms = (int64_t)stamp_ms;
     return OK;
 }

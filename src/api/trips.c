@@ -117,7 +117,9 @@ enum err post_trip(struct call *call)
     TRY(start_booking(call, &booking));
     TRY(trip_request_parse_booking(call->request->body, &call->api->arena, &booking.request,
                                    &call->diag));
-    booking.wait_ms = preferred_wait_ms(request_header(call->request, SLICE("prefer")));
+    for (size_t i = 0; i < call->request->header_count && booking.wait_ms == 0; i++)
+        if (slice_eq_nocase(call->request->headers[i].name, SLICE("prefer")))
+            booking.wait_ms = preferred_wait_ms(call->request->headers[i].value);
     node_book(call->api->node, &booking, &defer(call, reply_created)->caller);
     return OK;
 }
@@ -153,6 +155,7 @@ enum err post_step(struct call *call)
     yyjson_val *body;
     struct trip_step step;
     TRY(path_trip(call, &id));
+    TRY(query_only(call, "")); /* A rider named there would go unseen, and a service be assumed. */
     TRY(json_parse_object(text, arena, &body, &call->diag));
     TRY(trip_step_parse(call->segments[1], body, (struct slice){0}, arena, &step, &call->diag));
     node_step(call->api->node, id, &step, &defer(call, reply_trip)->caller);
@@ -205,10 +208,6 @@ enum err get_events(struct call *call)
             return FAIL(&call->diag, ERR_INVALID, "state: expected states, such as OFFERED,BILLED");
 
     struct slice cursor = request_header(call->request, SLICE("last-event-id"));
-    struct position from;
-    if (cursor.len > 0 && !cursor_parse(cursor, &from))
-        return FAIL(&call->diag, ERR_INVALID, "Last-Event-ID: expected the id of an event, or 0");
-    events_subscribe(node_events(call->api->node), call->exchange, cursor.len > 0 ? &from : NULL,
-                     states);
-    return OK;
+    return events_subscribe(node_events(call->api->node), call->exchange, cursor, states,
+                            &call->diag);
 }

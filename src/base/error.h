@@ -13,6 +13,8 @@ enum err {
     ERR_TOO_LARGE,   /* Past a size limit. */
     ERR_KEY_REUSED,  /* An idempotency key came back with another request. */
     ERR_UNAVAILABLE, /* Try again later. A write may or may not have happened. */
+    ERR_REFUSED,     /* Another service did not take what we sent. */
+    ERR_MOVED,       /* A row has left its shard. Never leaves the store. */
     ERR_CORRUPT,     /* Stored data that we cannot read. */
     ERR_COUNT,
 };

@@ -40,6 +40,25 @@ enum err json_parse_object(struct slice text, struct arena *arena, yyjson_val **
     return OK;
 }
 
+bool json_unquote(struct slice value, struct arena *arena, struct slice *out)
+{
+    if (value.len == 0 || value.data[0] != '"')
+        return false;
+    *out = (struct slice){value.data + 1, value.len - 2};
+    if (memchr(value.data, '\\', value.len) == NULL)
+        return true;
+    yyjson_alc allocator = allocator_of(arena);
+    yyjson_doc *doc = yyjson_read_opts((char *)value.data, value.len, 0, &allocator, NULL);
+    *out = json_slice(yyjson_doc_get_root(doc));
+    return doc != NULL;
+}
+
+yyjson_val *json_parse(struct slice text, struct arena *arena)
+{
+    yyjson_alc allocator = allocator_of(arena);
+    return yyjson_doc_get_root(yyjson_read_opts((char *)text.data, text.len, 0, &allocator, NULL));
+}
+
 yyjson_val *json_pick(yyjson_val *object, const struct slice *names, yyjson_val **values,
                       size_t count)
 {

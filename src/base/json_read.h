@@ -13,6 +13,9 @@
 enum err json_parse_object(struct slice text, struct arena *arena, yyjson_val **object,
                            struct diag *diag);
 
+/* Any value, or NULL if it is malformed. yyjson's accessors take NULL, and find nothing in it. */
+yyjson_val *json_parse(struct slice text, struct arena *arena);
+
 static inline bool json_is_absent(yyjson_val *value)
 {
     return value == NULL || yyjson_is_null(value);
@@ -24,6 +27,10 @@ static inline struct slice json_slice(yyjson_val *value)
     return yyjson_is_str(value) ? (struct slice){yyjson_get_str(value), yyjson_get_len(value)}
                                 : (struct slice){0};
 }
+
+/* The text of a well-formed value, if that is a string of whole characters. `*out` is a part of
+ * `value`, or else lives in `arena`. */
+bool json_unquote(struct slice value, struct arena *arena, struct slice *out);
 
 /* Sets values[i] to the member called names[i], or to NULL, in one pass over `object`.
  * Returns the name of the first member that is unknown or given twice, or NULL. */

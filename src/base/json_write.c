@@ -1,15 +1,5 @@
 #include "base/json_write.h"
 
-/* Whether any of eight bytes is a control character, a quote or a backslash. Subtracting from all
- * bytes at once sets the top bit of one that was smaller, and x ^ c is below 1 where x is c. */
-static bool needs_escape(uint64_t word)
-{
-    const uint64_t each = 0x0101010101010101;
-    uint64_t below =
-        (word - each * ' ') | ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
-    return (below & ~word & each * 0x80) != 0;
-}
-
 /* Copies a word at a time; the last word may overlap the one before. False if that will not do. */
 static bool copy_if_plain(char *to, struct slice text)
 {
@@ -19,7 +9,7 @@ static bool copy_if_plain(char *to, struct slice text)
     for (size_t next = 0, last = text.len - sizeof word;; next = MIN(next + sizeof word, last)) {
         memcpy(&word, text.data + next, sizeof word);
         memcpy(to + next, &word, sizeof word);
-        if (needs_escape(word))
+        if (json_special_bytes(word) != 0)
             return false;
         if (next == last)
             return true;

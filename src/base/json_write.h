@@ -30,6 +30,17 @@ static inline __attribute__((always_inline)) struct buf *json_key(struct buf *ou
     return out;
 }
 
+/* Marks with its top bit the first of eight bytes that is a control character, a quote or a
+ * backslash, and perhaps later ones. Subtracting from all bytes at once sets the top bit of one
+ * that was smaller, and x ^ c is below 1 where x is c. */
+static inline uint64_t json_special_bytes(uint64_t word)
+{
+    const uint64_t each = 0x0101010101010101;
+    uint64_t below =
+        (word - each * ' ') | ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
+    return below & ~word & each * 0x80;
+}
+
 /* `text` is UTF-8. */
 void json_put_string(struct buf *out, struct slice text);
 

@@ -47,14 +47,25 @@ void map_init(struct map *map, struct slice (*key_of)(const struct map_link *), 
     map->buckets = mem_zalloc(FIRST_BASE, sizeof(struct map_link *));
 }
 
-void map_fini(struct map *map, void (*release)(struct map_link *))
+void map_each(const struct map *map, void (*visit)(struct map_link *, void *), void *context)
 {
-    for (size_t i = 0; release != NULL && i < map->base + map->split; i++) {
+    for (size_t i = 0; i < map->base + map->split; i++) {
         for (struct map_link *link = map->buckets[i], *next; link != NULL; link = next) {
             next = link->next;
-            release(link);
+            visit(link, context);
         }
     }
+}
+
+static void call_release(struct map_link *link, void *release)
+{
+    (*(void (**)(struct map_link *))release)(link);
+}
+
+void map_fini(struct map *map, void (*release)(struct map_link *))
+{
+    if (release != NULL)
+        map_each(map, call_release, (void *)&release);
     free(map->buckets);
 }
 

@@ -26,6 +26,9 @@ void map_init(struct map *map, struct slice (*key_of)(const struct map_link *), 
 /* Hands each remaining entry to `release`, unless that is NULL. */
 void map_fini(struct map *map, void (*release)(struct map_link *));
 
+/* `visit` may free its entry, but may not otherwise change the map. */
+void map_each(const struct map *map, void (*visit)(struct map_link *, void *), void *context);
+
 struct map_link *map_find(const struct map *map, struct slice key);
 
 /* The entry's key must not be in the map. The entry stays the caller's. */

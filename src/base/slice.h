@@ -52,3 +52,9 @@ bool slice_to_double(struct slice text, double *out);
 /* Copies the text of each `*slices[i]` into one new block and points the slice there.
  * Returns the block, which the caller frees. */
 char *slice_own(struct slice *const *slices, size_t count);
+
+/* Borrowed C strings, as a repeatable setting gives them. */
+struct texts {
+    const char **items;
+    size_t len;
+};

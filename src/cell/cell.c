@@ -21,7 +21,7 @@ void cell_put_json(struct buf *out, const struct cell *cell)
     buf_put(json_key(out, "body"), cell->body);
     buf_put(json_key(out, "is_deleted"), cell->is_deleted ? SLICE("true") : SLICE("false"));
     buf_put_int(json_key(out, "created_at_epoch_ms"), cell->created_at_ms);
-    buf_put_int(json_key(out, "shard"), 0);
+    buf_put_int(json_key(out, "shard"), cell->shard);
     buf_put_int(json_key(out, "added_id"), (int64_t)cell->added_id);
     buf_put_char(out, '}');
 }

@@ -5,6 +5,8 @@
 
 enum { CELL_ROW_MAX = 64, CELL_COLUMN_MAX = 64, CELL_BODY_MAX = 1 << 20 };
 
+#define CELL_REF_MAX INT64_MAX
+
 /* The highest `ref` of a column is its latest cell. */
 struct cell_key {
     struct slice row, column;
@@ -15,14 +17,18 @@ struct cell {
     struct cell_key key;
     struct slice body; /* JSON. */
     bool is_deleted;
-    /* The store sets these two. */
-    uint64_t added_id; /* Its place in commit order, from 1. */
+    bool is_copy; /* It came with its bucket, and has been in another shard's feed. */
+
+    /* The store sets these. */
+    uint32_t shard;
+    uint64_t added_id; /* Its place in the shard's commit order, from 1. */
     int64_t created_at_ms;
 };
 
 struct cells {
     struct cell *items;
     size_t len;
+    bool has_more; /* Perhaps. */
 };
 
 /* A place in the feed. The fingerprint tells whether the cell at `added_id` is still the one that

@@ -18,11 +18,14 @@ static void print_breach(const char *breach)
 
 enum err command_audit(const struct settings *settings, struct diag *diag)
 {
-    struct reader reader;
+    struct store_options options = settings_store(settings);
+    struct shards shards;
     struct audit_totals totals;
-    TRY(store_open_reader(&(struct store_options){settings->data}, &reader, diag));
+    TRY(shards_open(&options, DB_READER, &shards, diag));
+    struct reader reader = {.db = shards.links[0].db, .diag = diag};
     enum err err = audit_store(&reader, print_breach, &totals);
     reader_fini(&reader);
+    shards_close(&shards);
     TRY(err);
 
     printf("%" PRIu64 " cells, %" PRIu64 " claims, %" PRIu64 " trips\n", totals.cells,

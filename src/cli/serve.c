@@ -30,7 +30,7 @@ static void on_ready(void *context, enum err err, const char *detail)
                           : server_open(&service->loop, &options, &service->server, service->diag);
     if (service->result == OK)
         LOG_INFO("listening on http://%s, with its store in %s", server_address(service->server),
-                 service->settings->data);
+                 service->settings->shards.len > 0 ? "MySQL" : service->settings->data);
     else
         uv_stop(&service->loop);
 }
@@ -87,23 +87,27 @@ enum err command_serve(const struct settings *settings, struct diag *diag)
 {
     struct service service = {.settings = settings, .diag = diag};
     struct tariff tariff;
+    struct triggers triggers = {0};
     struct node_options options = {
-        .store = {settings->data},
+        .store = settings_store(settings),
         .supply = {settings->driver_ttl_ms, slice_of(settings->default_category), system_random()},
         .dispatch = {settings->offer_timeout_ms, settings->search_timeout_ms,
-                     settings->silent_driver_timeout_ms, system_random()},
+                     settings->silent_driver_timeout_ms, .seed = system_random()},
         .eta = {settings->city_speed_kmh / 3.6, settings->detour},
-        .tariff = &tariff,
+        .triggers = &triggers,
         .ready = on_ready,
         .context = &service,
     };
     uv_loop_init(&service.loop);
     service.result = check_settings(settings, &tariff, diag);
     if (service.result == OK)
+        service.result = triggers_init(&triggers, &settings->triggers, &tariff, diag);
+    if (service.result == OK)
         service.result = node_open(&service.loop, &options, &service.node, diag);
     if (service.result == OK)
         run(&service);
     uv_loop_close(&service.loop);
+    triggers_fini(&triggers);
     tariff_fini(&tariff);
     return service.result;
 }

@@ -10,7 +10,18 @@ const struct setting setting_table[] = {
     {"listen", SERVE, SETTING_TEXT, AT(listen), "HOST:PORT", "127.0.0.1:8080",
      "Where to serve HTTP, gRPC and WebSocket. Loopback only; port 0 takes any.", 0, 0},
     {"data", SERVE | AUDIT, SETTING_TEXT, AT(data), "DIR", "./hailer-data",
-     "The folder of the store.", 0, 0},
+     "The folder of the store, when there is no --shard.", 0, 0},
+    {"shard", SERVE | AUDIT, SETTING_TEXTS, AT(shards), "URL", NULL,
+     "mysql://USER:PASSWORD@HOST:PORT/DB, once for each shard, in any order. List a shard's "
+     "replicas after its primary, with commas.", 0, 0},
+    {"mysql-password", SERVE | AUDIT, SETTING_TEXT, AT(mysql.password), "TEXT", NULL,
+     "The password of shards whose URL has none. Other users can see a flag, so prefer the "
+     "variable or the file.", 0, 0},
+    {"mysql-tls", SERVE | AUDIT, SETTING_TEXT, AT(mysql.tls), "MODE", "auto",
+     "on: TLS with a verified certificate. off: plain text. auto: on, except to a loopback address "
+     "when there is no --mysql-ca.", 0, 0},
+    {"mysql-ca", SERVE | AUDIT, SETTING_TEXT, AT(mysql.ca_file), "FILE", NULL,
+     "The certificates to trust for MySQL, instead of the system's.", 0, 0},
     {"driver-ttl", SERVE, SETTING_DURATION, AT(driver_ttl_ms), "TIME", "10s",
      "How long a ping keeps a driver on the map. Longer rides out tunnels, but offers more trips "
      "to phones that are gone.", 1, DAY_MS},
@@ -32,6 +43,23 @@ const struct setting setting_table[] = {
      "The currency of fares.", 0, 0},
     {"fare", SERVE, SETTING_TEXTS, AT(fares), "CATEGORY=BASE,PER_KM,PER_MINUTE", "*=250,120,30",
      "A category's rates, in minor units. Repeat it for each; * stands for all others.", 0, 0},
+    {"index", SERVE, SETTING_TEXTS, AT(triggers.indexes), "NAME=COLUMN:PATH[,PATH...]", NULL,
+     "An index of a column's latest cells, by values in their JSON. Repeat it for each.", 0, 0},
+    {"webhook", SERVE, SETTING_TEXT, AT(triggers.webhook), "URL", NULL,
+     "Where to post each step of each trip.", 0, 0},
+    {"cell-webhook", SERVE, SETTING_TEXTS, AT(triggers.cell_webhooks), "COLUMN=URL", NULL,
+     "Where to post each cell of a column. Repeat it for each.", 0, 0},
+    {"payment-webhook", SERVE, SETTING_TEXT, AT(triggers.payment_webhook), "URL", NULL,
+     "Where to post each fare. A trip is BILLED only once this has answered 2xx.", 0, 0},
+    {"webhook-secret", SERVE, SETTING_TEXT, AT(triggers.secret), "TEXT", NULL,
+     "The key that signs webhooks. Other users can see a flag, so prefer the variable or the file.",
+     0, 0},
+    {"webhook-concurrency", SERVE, SETTING_COUNT, AT(triggers.webhook_window), "N", "1",
+     "Posts under way at once, per webhook and shard. More is faster, but only 1 keeps their order.",
+     1, 64},
+    {"trigger-patience", SERVE, SETTING_DURATION, AT(triggers.patience_ms), "TIME", "2m",
+     "How long a webhook may keep failing on one cell before that cell is set aside. Until then it "
+     "holds up those behind it.", 1, DAY_MS},
 
     {"url", LOAD, SETTING_TEXT, AT(load.url), "URL", "http://127.0.0.1:8080",
      "The server to drive.", 0, 0},
@@ -65,3 +93,9 @@ const struct setting setting_table[] = {
 /* clang-format on */
 
 const size_t setting_count = ARRAY_LEN(setting_table);
+
+struct store_options settings_store(const struct settings *settings)
+{
+    return (struct store_options){settings->data, settings->shards.items, settings->shards.len,
+                                  settings->mysql};
+}

@@ -4,19 +4,18 @@
 
 #include "base/arena.h"
 #include "base/mem.h"
+#include "feed/triggers.h"
 #include "sim/load.h"
+#include "store/shards.h"
 
 enum command { SERVE = 1, LOAD = 2, AUDIT = 4 };
-
-struct texts {
-    const char **items;
-    size_t len;
-};
 
 struct settings {
     const char *config;
     const char *listen;
     const char *data;
+    struct texts shards;
+    struct mysql_options mysql;
     int64_t driver_ttl_ms;
     int64_t offer_timeout_ms;
     int64_t search_timeout_ms;
@@ -26,6 +25,7 @@ struct settings {
     double detour;
     const char *currency;
     struct texts fares;
+    struct trigger_options triggers;
     struct load_options load;
 
     struct arena arena; /* Holds the text. */
@@ -65,3 +65,6 @@ struct variable_name setting_variable(const struct setting *setting);
 enum err settings_read(struct settings *settings, enum command command, int argc, char **argv,
                        struct diag *diag);
 void settings_fini(struct settings *settings);
+
+/* The store that --data or --shard names. */
+struct store_options settings_store(const struct settings *settings);

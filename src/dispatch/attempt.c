@@ -214,6 +214,7 @@ void attempt_start(struct dispatch *dispatch, struct open_trip *open,
     struct attempt *attempt = NEW(struct attempt);
     attempt->driver = driver_hold(dispatch, assignee->driver);
     attempt->driver->at = assignee->at;
+    attempt->driver->is_heard = true;
     attempt->driver->closed_claim = assignee->closed_claim;
     attempt->trip = open;
     attempt->settle = settle;

@@ -6,6 +6,10 @@
 
 enum { TIMERS_PER_TICK = 1024, QUEUED_STEPS_MAX = 256 };
 
+/* A fix stamped longer before `start` than clocks usually differ is from the drive to the pickup.
+ */
+enum { START_SLACK_MS = 2000 };
+
 void actions_clear(struct actions *actions)
 {
     actions->list.len = 0;
@@ -54,6 +58,7 @@ static void on_trip(struct dispatch *dispatch, const struct trip *trip)
 {
     struct open_trip *open = open_trip_get(dispatch, trip->id);
     open_trip_update(dispatch, open, trip);
+    open->is_ours = true;
     open->is_past |= trip_state_is_final(trip->status.state);
     settle(dispatch, open);
 }
@@ -103,13 +108,22 @@ static void on_moved(struct dispatch *dispatch, struct slice id, struct point at
     if (driver == NULL)
         return;
     driver->at = at;
+    driver->is_heard = true;
     driver->heard_ms = dispatch->now_ms;
 
     struct open_trip *open = driver->trip;
-    if (open == NULL || open->trip.status.state != TRIP_IN_TRANSIT)
+    if (open == NULL || open->trip.status.state != TRIP_IN_TRANSIT ||
+        at_ms < open->trip.status.started_at_ms - START_SLACK_MS)
         return;
     route_piece_add(&open->route, at, at_ms);
     if (route_piece_is_full(&open->route))
+        settle(dispatch, open);
+}
+
+static void store_route(struct map_link *link, void *dispatch)
+{
+    struct open_trip *open = CONTAINER_OF(link, struct open_trip, link);
+    if (open->trip.status.state == TRIP_IN_TRANSIT && !open->is_past)
         settle(dispatch, open);
 }
 
@@ -121,6 +135,10 @@ void dispatch_step(struct dispatch *dispatch, int64_t now_ms, const struct input
     switch (input->kind) {
     case INPUT_TICK:
         on_tick(dispatch);
+        break;
+    case INPUT_STOP:
+        dispatch->is_stopping = true;
+        map_each(&dispatch->trips, store_route, dispatch);
         break;
     case INPUT_TRIP:
         on_trip(dispatch, input->trip);

@@ -15,6 +15,7 @@ struct dispatch_options {
     int64_t search_timeout_ms;
     int64_t silent_driver_timeout_ms;
     uint64_t seed;
+    bool has_rivals; /* Other dispatchers may share the store, and hear drivers whom we do not. */
 };
 
 /* Names an append or a read. It comes back with the result, exactly once. */
@@ -45,6 +46,7 @@ struct assignee {
 
 enum input_kind {
     INPUT_TICK,       /* Time has passed. */
+    INPUT_STOP,       /* The process is about to end: store what only memory has. */
     INPUT_TRIP,       /* A trip as stored: just booked, or open at start-up. */
     INPUT_STATUS,     /* A status cell from the feed, whoever wrote it. */
     INPUT_STEP,       /* A caller's step. Always answered by one ACTION_REPLY. */

@@ -1,5 +1,7 @@
 #include "dispatch/memory.h"
 
+enum { AT_PICKUP_M = 200 };
+
 static struct slice trip_key(const struct map_link *link)
 {
     return trip_id_bytes(&CONTAINER_OF(link, const struct open_trip, link)->trip.id);
@@ -23,7 +25,7 @@ static void free_trip(struct map_link *link)
     struct open_trip *open = CONTAINER_OF(link, struct open_trip, link);
     while (open->steps != NULL)
         drop_first_step(open);
-    buf_fini(&open->route.polyline);
+    buf_fini(&open->route.encoded);
     free(open->task);
     free(open->text);
     free(open);
@@ -108,6 +110,16 @@ static void rebind(struct dispatch *dispatch, struct open_trip *open,
         open->driver->heard_ms = dispatch->now_ms;
 }
 
+/* The ride begins at the driver's last fix, unless that is from the drive to the pickup. With no
+ * fix, as after a restart, the pickup is the best that we know. */
+static void begin_route(struct open_trip *open, const struct trip *trip)
+{
+    struct point pickup = trip->request.pickup.at;
+    struct point at = open->driver->is_heard ? open->driver->at : pickup;
+    if (point_distance_m(at, pickup) <= AT_PICKUP_M)
+        route_piece_add(&open->route, at, trip->status.started_at_ms);
+}
+
 void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const struct trip *trip)
 {
     const struct trip_status *status = &trip->status;
@@ -116,8 +128,9 @@ void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const s
     rebind(dispatch, open, status);
     if (status->state != TRIP_REQUESTED)
         list_remove(&open->queue_link);
-    if (status->state == TRIP_IN_TRANSIT && (open->driver->at.lat_e7 || open->driver->at.lng_e7))
-        route_piece_add(&open->route, open->driver->at, dispatch->now_ms);
+    if (status->state == TRIP_IN_TRANSIT && trip->route_pieces == 0)
+        begin_route(open, trip);
+    bool is_news = open->trip.status.ref > 0 || !trip_state_is_final(status->state);
 
     char *old_text = open->text;
     open->trip = *trip;
@@ -125,7 +138,8 @@ void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const s
     free(old_text);
     open->newest_ref = MAX(open->newest_ref, status->ref);
     open->breadth = 0;
-    emit(dispatch, ACTION_NOTIFY)->notify = trip_copy(&open->trip, &dispatch->out->arena);
+    if (is_news)
+        emit(dispatch, ACTION_NOTIFY)->notify = trip_copy(&open->trip, &dispatch->out->arena);
 }
 
 void open_trip_learn(struct dispatch *dispatch, struct open_trip *open,

@@ -17,9 +17,10 @@ struct driver {
     struct map_link link;
     struct open_trip *trip;
     int64_t heard_ms;
-    struct point at;       /* (0, 0) until known. */
+    struct point at;       /* If heard. */
     uint32_t closed_claim; /* Every claim up to this ref has been seen closed. */
     uint16_t users;
+    bool is_heard; /* Whether this dispatcher has had a fix. */
     uint8_t id_len;
     char id[];
 };
@@ -51,6 +52,7 @@ struct open_trip {
     uint32_t newest_ref;    /* The highest status known to exist. */
     uint8_t breadth;        /* How often rivals have taken all its candidates. */
     bool is_in_round;
+    bool is_ours; /* It was handed to this dispatcher, not met in the feed. */
     bool found_nobody;
     bool is_past; /* Nothing more will come of it, from the feed either. */
 };
@@ -68,6 +70,7 @@ struct dispatch {
     struct list woken;
     int64_t wake_ms;
     struct round *round;
+    bool is_stopping;
 
     /* For the length of one step. */
     int64_t now_ms;

@@ -9,6 +9,7 @@ enum {
     CANDIDATES_ALONE = 8,
     CANDIDATES_MAX = 1024,
     BREADTH_MAX = 7,
+    PASSES_WEIGHED_MAX = 500, /* Times the longest ETA, it fits a cost. */
 
     /* These keep a round to a few milliseconds. Who does not fit is first in the next one. */
     RIDERS_MAX = 1024,
@@ -198,10 +199,13 @@ static void allow(const struct round *round, size_t index, const struct open_tri
     const struct rider *rider = &round->riders.items[index];
     for (size_t leg = rider->first_leg; leg < rider->first_leg + rider->leg_count; leg++) {
         const struct tally *driver = round->leg_drivers.items[leg];
-        if (eta_ms[leg] > round->wanted.items[index].max_eta_ms ||
-            (trip_passes_of(&open->trip, driver->key) & ~forgiven) != 0)
+        struct passes passes = trip_passes_of(&open->trip, driver->key);
+        uint32_t max_eta_ms = round->wanted.items[index].max_eta_ms;
+        if (eta_ms[leg] > max_eta_ms || (passes.events & ~forgiven) != 0)
             continue;
-        out->edges[out->count] = (struct assign_edge){driver->number, eta_ms[leg]};
+        /* Those who did not answer take turns: each pass outweighs any difference in ETA. */
+        uint32_t cost = eta_ms[leg] + MIN(passes.count, PASSES_WEIGHED_MAX) * max_eta_ms;
+        out->edges[out->count] = (struct assign_edge){driver->number, cost};
         out->legs[out->count++] = leg;
     }
 }

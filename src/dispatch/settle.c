@@ -4,6 +4,9 @@
 
 enum { FIRST_RETRY_MS = 250, RETRY_DOUBLINGS = 4 };
 
+/* A driver whom we have never heard may be pinging another dispatcher, which then judges first. */
+enum { UNHEARD_FACTOR = 10 };
+
 /* An append or a read, kept whole so that a failed one is repeated to the byte. */
 struct trip_task {
     struct dispatch_task task;
@@ -106,11 +109,11 @@ static void on_result(struct dispatch *dispatch, struct dispatch_task *done, con
 }
 
 /* Starts a task whose body, if any, is in `dispatch->body`. */
-static void start(struct dispatch *dispatch, struct open_trip *open, struct trip_task head)
+static void start(struct dispatch *dispatch, struct open_trip *open, const struct trip_task *head)
 {
-    size_t len = head.kind == TASK_READ ? 0 : dispatch->body.len;
+    size_t len = head->kind == TASK_READ ? 0 : dispatch->body.len;
     struct trip_task *task = mem_alloc(sizeof *task + len);
-    *task = head;
+    *task = *head;
     task->task.finished = on_result;
     task->open = open;
     task->body_len = len;
@@ -127,7 +130,7 @@ static void append_status(struct dispatch *dispatch, struct open_trip *open,
     trip_status_put_json(&dispatch->body, status);
     start(
         dispatch, open,
-        (struct trip_task){.kind = TASK_STATUS, .ref = status->ref, .answers_step = answers_step});
+        &(struct trip_task){.kind = TASK_STATUS, .ref = status->ref, .answers_step = answers_step});
 }
 
 static void append_route(struct dispatch *dispatch, struct open_trip *open)
@@ -135,7 +138,7 @@ static void append_route(struct dispatch *dispatch, struct open_trip *open)
     dispatch->body.len = 0;
     route_piece_seal(&open->route, &dispatch->body);
     start(dispatch, open,
-          (struct trip_task){.kind = TASK_ROUTE, .ref = open->trip.route_pieces + 1});
+          &(struct trip_task){.kind = TASK_ROUTE, .ref = open->trip.route_pieces + 1});
 }
 
 /* The offer goes at the claim's ref or nowhere. The attempt, and so its hold on the driver, lasts
@@ -176,7 +179,7 @@ static void take_step(struct dispatch *dispatch, struct open_trip *open)
         open_trip_reply(dispatch, open, err, err != OK ? diag.text : NULL);
     } else if (event == ON_ASSIGN) {
         assign_driver(dispatch, open);
-    } else if (open->route.polyline.len > 0 && !queued->has_stored_route) {
+    } else if (open->route.encoded.len > 0 && !queued->has_stored_route) {
         queued->has_stored_route = true; /* The bill is made from what precedes COMPLETED. */
         append_route(dispatch, open);
     } else {
@@ -195,7 +198,8 @@ static int64_t deadline_ms(const struct dispatch *dispatch, const struct open_tr
     switch (status->state) {
     case TRIP_REQUESTED:
         *event = ON_SEARCH_TIMEOUT;
-        if (open->found_nobody && open->trip.request.is_immediate && status->offers == 0)
+        if (open->found_nobody && open->is_ours && open->trip.request.is_immediate &&
+            status->offers == 0)
             return dispatch->now_ms;
         return status->searching_since_ms + dispatch->options.search_timeout_ms;
     case TRIP_OFFERED:
@@ -204,10 +208,19 @@ static int64_t deadline_ms(const struct dispatch *dispatch, const struct open_tr
     case TRIP_ACCEPTED:
     case TRIP_ARRIVING:
         *event = ON_DRIVER_SILENT;
-        return open->driver->heard_ms + dispatch->options.silent_driver_timeout_ms;
+        return open->driver->heard_ms +
+               dispatch->options.silent_driver_timeout_ms *
+                   (dispatch->options.has_rivals && !open->driver->is_heard ? UNHEARD_FACTOR : 1);
     default:
         return TIME_NEVER;
     }
+}
+
+static bool has_route_to_store(const struct dispatch *dispatch, const struct open_trip *open)
+{
+    return open->trip.status.state == TRIP_IN_TRANSIT &&
+           (dispatch->is_stopping ? open->route.encoded.len > 0
+                                  : route_piece_is_full(&open->route));
 }
 
 /* Nobody is waiting on the trip. */
@@ -220,7 +233,7 @@ static void idle(struct dispatch *dispatch, struct open_trip *open)
     } else if (due_ms <= dispatch->now_ms) {
         struct trip_status next = trip_status_after(&open->trip.status, event, dispatch->now_ms);
         append_status(dispatch, open, &next, false);
-    } else if (open->trip.status.state == TRIP_IN_TRANSIT && route_piece_is_full(&open->route)) {
+    } else if (has_route_to_store(dispatch, open)) {
         append_route(dispatch, open);
     } else {
         timers_set(&dispatch->trip_timers, &open->timer, due_ms);
@@ -239,7 +252,7 @@ void settle(struct dispatch *dispatch, struct open_trip *open)
     while (open->task == NULL && (open->attempt == NULL || open->attempt->is_claimed)) {
         uint32_t ref = open->trip.status.ref;
         if (ref < open->newest_ref) {
-            start(dispatch, open, (struct trip_task){.kind = TASK_READ});
+            start(dispatch, open, &(struct trip_task){.kind = TASK_READ});
         } else if (open->attempt != NULL && ref < open->attempt->claim.status_ref) {
             make_offer(dispatch, open);
         } else if (open->attempt != NULL) {

@@ -1,128 +1,141 @@
 #include "feed/billing.h"
 
-#include "base/log.h"
 #include "base/system.h"
 #include "feed/rows.h"
 #include "trip/route.h"
 
 enum { BILLS_AT_ONCE = 1024 };
 
-struct billing {
-    struct store *store;
-    const struct tariff *tariff;
-    VEC(struct trip_id) waiting;
-    size_t under_way;
-};
-
 struct bill {
-    struct billing *billing;
-    struct trip_id id;
-    struct trip_name name;
+    const struct billing *billing;
+    struct task *task; /* Its work is the trip's row. */
     struct read read;
     struct write write;
 
-    /* The payment, then BILLED: the cells from `next` on are still to be written. */
-    struct cell cells[2];
-    size_t next;
+    enum { STORE_PAYMENT, POST_PAYMENT, STORE_BILLED, FINISHED } next;
+    struct cell payment, billed;
+    struct buf message;
 };
 
-struct billing *billing_new(struct store *store, const struct tariff *tariff)
-{
-    struct billing *billing = NEW(struct billing);
-    billing->store = store;
-    billing->tariff = tariff;
-    return billing;
-}
-
-void billing_free(struct billing *billing)
-{
-    free(billing->waiting.items);
-    free(billing);
-}
-
-void billing_add(struct billing *billing, struct trip_id trip)
-{
-    *VEC_PUSH(&billing->waiting) = trip;
-}
-
-static enum err price(const struct bill *bill, struct reader *reader, const struct trip *trip,
-                      struct buf *out)
+static enum err price(struct bill *bill, struct reader *reader, const struct trip *trip)
 {
     struct cells route;
-    TRY(read_history(reader, (struct cell_key){bill->cells[0].key.row, COLUMN_ROUTE, 1}, &route));
-    fare_put_json(out, bill->billing->tariff, trip, route_distance_m(route, reader->arena),
-                  reader->arena);
+    struct slice row = bill->task->work;
+    TRY(read_history(reader, (struct cell_key){row, COLUMN_ROUTE, 1}, &route));
+    fare_put_json(&bill->message, bill->billing->tariff, trip,
+                  route_distance_m(route, reader->arena), reader->arena);
+    bill->payment = (struct cell){.key = {row, COLUMN_PAYMENT, 1},
+                                  .body = arena_copy(reader->arena, buf_slice(&bill->message))};
     return OK;
 }
 
-/* Works out both cells, on a reader thread. */
+/* Works out all that is still to be written and sent, on a reader thread. */
 static enum err prepare(struct read *read, struct reader *reader)
 {
     struct bill *bill = CONTAINER_OF(read, struct bill, read);
-    struct slice row = trip_id_format(bill->id, &bill->name);
+    struct slice row = bill->task->work;
     struct trip trip;
-    bill->next = ARRAY_LEN(bill->cells);
-    TRY(read_trip(reader, bill->id, &trip));
+    bill->next = FINISHED;
+    trip_id_parse(row, &trip.id);
+    TRY(read_trip(reader, trip.id, &trip));
     if (trip.status.state != TRIP_COMPLETED)
         return OK;
 
-    struct cell *payment = &bill->cells[0];
-    struct buf json = {0};
-    enum err err = read_latest(reader, row, COLUMN_PAYMENT, payment);
-    bill->next = err == OK;
-    if (err == ERR_NOT_FOUND) {
-        payment->key = (struct cell_key){row, COLUMN_PAYMENT, 1};
-        err = price(bill, reader, &trip, &json);
-        payment->body = arena_copy(reader->arena, buf_slice(&json));
-    }
+    enum err err = read_latest(reader, row, COLUMN_PAYMENT, &bill->payment);
+    bill->next = err == OK ? POST_PAYMENT : STORE_PAYMENT;
+    TRY(err == ERR_NOT_FOUND ? price(bill, reader, &trip) : err);
 
     struct trip_status billed = trip_status_after(&trip.status, ON_BILL, system_epoch_ms());
-    billed.fare = payment->body;
-    json.len = 0;
-    trip_status_put_json(&json, &billed);
-    bill->cells[1] = (struct cell){.key = {row, COLUMN_STATUS, billed.ref},
-                                   .body = arena_copy(reader->arena, buf_slice(&json))};
-    buf_fini(&json);
-    return err;
+    billed.fare = bill->payment.body;
+    bill->message.len = 0;
+    trip_status_put_json(&bill->message, &billed);
+    bill->billed = (struct cell){.key = {row, COLUMN_STATUS, billed.ref},
+                                 .body = arena_copy(reader->arena, buf_slice(&bill->message))};
+    bill->message.len = 0;
+    if (bill->billing->url != NULL)
+        trip_put_payment_event(&bill->message, &trip, bill->payment.body);
+    return OK;
 }
 
-static void on_written(struct write *write);
-
-static void proceed(struct bill *bill, enum err err)
-{
-    if (err == OK && bill->next < ARRAY_LEN(bill->cells)) {
-        bill->write = (struct write){&bill->cells[bill->next++], 1, .done = on_written};
-        store_write(bill->billing->store, &bill->write);
-        return;
-    }
-    if (err == ERR_CORRUPT || err == ERR_NOT_FOUND)
-        LOG_ERROR("cannot bill %s: %s", bill->name.text, bill->read.diag.text);
-    else if (err != OK)
-        billing_add(bill->billing, bill->id);
-    bill->billing->under_way--;
-    arena_fini(&bill->read.arena);
-    free(bill);
-}
+static void proceed(void *context, enum err err, const char *detail);
 
 static void on_written(struct write *write)
 {
-    proceed(CONTAINER_OF(write, struct bill, write), write->result);
+    struct bill *bill = CONTAINER_OF(write, struct bill, write);
+    /* After a lost append, the next try reads the winner. */
+    proceed(bill, write->result == OK ? OK : ERR_UNAVAILABLE, "the store did not take the cell");
+}
+
+static void store_cell(struct bill *bill, struct cell *cell)
+{
+    bill->write = (struct write){.cells = cell, .count = 1, .done = on_written};
+    store_write(bill->billing->store, &bill->write);
+}
+
+static void proceed(void *context, enum err err, const char *detail)
+{
+    struct bill *bill = context;
+    const struct billing *billing = bill->billing;
+    if (bill->next == POST_PAYMENT && billing->url == NULL)
+        bill->next++;
+
+    switch (err == OK ? bill->next++ : FINISHED) {
+    case STORE_PAYMENT:
+        store_cell(bill, &bill->payment);
+        break;
+    case POST_PAYMENT:
+        poster_send(billing->poster, &(struct post){billing->url, bill->task->work,
+                                                    buf_slice(&bill->message), proceed, bill});
+        break;
+    case STORE_BILLED:
+        store_cell(bill, &bill->billed);
+        break;
+    default:
+        bill->task->done(bill->task, err, detail);
+        arena_fini(&bill->read.arena);
+        buf_fini(&bill->message);
+        free(bill);
+    }
 }
 
 static void on_prepared(struct read *read)
 {
-    proceed(CONTAINER_OF(read, struct bill, read), read->result);
+    proceed(CONTAINER_OF(read, struct bill, read), read->result, read->diag.text);
 }
 
-void billing_run(struct billing *billing)
+static void handle(const struct trigger *trigger, struct task *task)
 {
-    while (billing->waiting.len > 0 && billing->under_way < BILLS_AT_ONCE) {
-        struct bill *bill = NEW(struct bill);
-        bill->billing = billing;
-        bill->id = billing->waiting.items[--billing->waiting.len];
-        bill->read.run = prepare;
-        bill->read.done = on_prepared;
-        billing->under_way++;
-        store_read(billing->store, &bill->read);
-    }
+    struct bill *bill = NEW(struct bill);
+    bill->billing = CONTAINER_OF(trigger, const struct billing, trigger);
+    bill->task = task;
+    bill->read.row = task->work;
+    bill->read.run = prepare;
+    bill->read.done = on_prepared;
+    store_read(bill->billing->store, &bill->read);
 }
+
+static enum err scan(const struct trigger *trigger, struct reader *reader, const struct cell *cell,
+                     const struct finding *out)
+{
+    (void)trigger;
+    struct trip_id id;
+    struct trip_status status;
+    struct slice state = trip_state_name(TRIP_COMPLETED);
+    /* Most cells can be passed over without parsing them. */
+    if (memmem(cell->body.data, cell->body.len, state.data, state.len) == NULL ||
+        !is_trip_status(cell, &id))
+        return OK;
+    TRY(trip_status_parse(cell, reader->arena, &status, reader->diag));
+    if (status.state == TRIP_COMPLETED)
+        buf_put(out->work, cell->key.row);
+    return OK;
+}
+
+const struct trigger billing_trigger = {
+    .name = SLICE_INIT("billing"),
+    .follower = SLICE_INIT("billing"),
+    .column = SLICE_INIT("status"),
+    .window = BILLS_AT_ONCE,
+    .scan = scan,
+    .handle = handle,
+};

@@ -5,48 +5,81 @@ enum {
     /* A subscriber with this much unsent is given no more until it has read some. */
     BACKLOG_MAX = 256 << 10,
     /* Proxies close a stream that stays silent for half a minute. */
-    QUIET_BEATS_MAX = 15000 / EVENTS_BEAT_MS,
+    HEARTBEAT_MS = 15000,
 };
 
 struct events {
     struct store *store;
-    struct position head; /* The follower's. */
+    uint32_t shard_count;
+    const struct position *heads;
     struct list subscribers;
     size_t count;
+    uint64_t heartbeat_ms;
+    struct buf text;
 };
 
 struct subscriber {
     struct list link;
     struct events *events;
     struct exchange *exchange; /* NULL once the client has gone. */
-    struct position position;
     unsigned states;
-    unsigned quiet_beats;
-    bool has_begun;
+    bool has_begun; /* Until then, its cursor is being checked against one shard after another. */
     bool is_reading;
+    uint32_t last_read; /* The shard. */
     struct page page;
+    struct position positions[];
 };
 
 static void on_own_page(struct read *read);
 
-struct events *events_new(struct store *store)
+struct events *events_new(struct store *store, const struct position *heads)
 {
     struct events *events = NEW(struct events);
     events->store = store;
+    events->shard_count = store_shard_count(store);
+    events->heads = heads;
     list_init(&events->subscribers);
     return events;
+}
+
+/* A cursor is each shard's ADDED_ID-FINGERPRINT, with dots between. */
+static void put_id_line(struct buf *out, const struct subscriber *subscriber)
+{
+    buf_put(out, SLICE("id: "));
+    for (size_t i = 0; i < subscriber->events->shard_count; i++) {
+        buf_put_int(out, (int64_t)subscriber->positions[i].added_id);
+        buf_put_char(out, '-');
+        buf_put_int(out, subscriber->positions[i].fingerprint);
+        buf_put_char(out, i + 1 < subscriber->events->shard_count ? '.' : '\n');
+    }
+}
+
+/* A shard that has joined since the cursor was given is read from its start. */
+static enum err parse_cursor(struct slice text, struct subscriber *out, struct diag *diag)
+{
+    for (size_t i = 0; text.len > 0 && !(i == 0 && slice_eq(text, SLICE("0"))); i++) {
+        struct slice rest = slice_cut(&text, '.');
+        uint64_t added_id;
+        uint64_t fingerprint;
+        if (!slice_to_u64(slice_cut(&rest, '-'), &added_id) || added_id > INT64_MAX ||
+            !slice_to_u64(rest, &fingerprint))
+            return FAIL(diag, ERR_INVALID, "Last-Event-ID: expected the id of an event, or 0");
+        if (i == out->events->shard_count)
+            return FAIL(diag, ERR_GONE, "Last-Event-ID: it is of a store with more shards");
+        out->positions[i] = (struct position){added_id, (uint32_t)fingerprint};
+    }
+    return OK;
 }
 
 static void begin(struct subscriber *subscriber)
 {
     /* The id lets a client that is cut off before its first event resume from here. */
-    struct buf opening = {0};
-    buf_put(&opening, SLICE("id: "));
-    cursor_put(&opening, subscriber->position);
-    buf_put(&opening, SLICE("\n\n"));
+    struct buf *text = &subscriber->events->text;
+    text->len = 0;
+    put_id_line(text, subscriber);
+    buf_put_char(text, '\n');
     exchange_begin(subscriber->exchange, SLICE("text/event-stream"));
-    exchange_write(subscriber->exchange, buf_slice(&opening));
-    buf_fini(&opening);
+    exchange_write(subscriber->exchange, buf_slice(text));
     subscriber->has_begun = true;
 }
 
@@ -75,20 +108,29 @@ void events_free(struct events *events)
 {
     LIST_EACH (link, &events->subscribers)
         on_gone(CONTAINER_OF(link, struct subscriber, link));
+    buf_fini(&events->text);
     free(events);
 }
 
 static void deliver(struct subscriber *subscriber, const struct page *page)
 {
+    struct position *position = &subscriber->positions[page->asked.shard];
+    struct buf *text = &subscriber->events->text;
+    text->len = 0;
     for (size_t i = 0; i < page->transitions.len; i++) {
         const struct transition *transition = &page->transitions.items[i];
-        if (transition->added_id > subscriber->position.added_id &&
-            subscriber->states & 1U << transition->status.state) {
-            exchange_write(subscriber->exchange, transition->event);
-            subscriber->quiet_beats = 0;
-        }
+        if (transition->event.len == 0 || transition->position.added_id <= position->added_id ||
+            (subscriber->states & 1U << transition->status.state) == 0)
+            continue;
+        *position = transition->position;
+        put_id_line(text, subscriber);
+        buf_put(text, SLICE("data: "));
+        buf_put(text, transition->event);
+        buf_put(text, SLICE("\n\n"));
     }
-    subscriber->position = page->to;
+    *position = page->to;
+    if (text->len > 0)
+        exchange_write(subscriber->exchange, buf_slice(text));
 }
 
 static bool has_room(const struct subscriber *subscriber)
@@ -96,18 +138,24 @@ static bool has_room(const struct subscriber *subscriber)
     return !subscriber->is_reading && exchange_backlog(subscriber->exchange) < BACKLOG_MAX;
 }
 
-static void read_own_page(struct subscriber *subscriber)
+static void read_own_page(struct subscriber *subscriber, uint32_t shard, size_t limit)
 {
+    struct page_request request = {shard, subscriber->positions[shard], limit, subscriber->states};
     subscriber->is_reading = true;
-    page_read(&subscriber->page, subscriber->events->store, subscriber->position,
-              subscriber->states, on_own_page);
+    subscriber->last_read = shard;
+    page_read(&subscriber->page, subscriber->events->store, &request, on_own_page);
 }
 
+/* The shards take turns. */
 static void catch_up(struct subscriber *subscriber)
 {
-    if (has_room(subscriber) && subscriber->position.added_id < subscriber->events->head.added_id)
-        read_own_page(subscriber);
-    else if (!subscriber->is_reading)
+    const struct events *events = subscriber->events;
+    for (uint32_t i = 1; i <= events->shard_count && has_room(subscriber); i++) {
+        uint32_t shard = (subscriber->last_read + i) % events->shard_count;
+        if (subscriber->positions[shard].added_id < events->heads[shard].added_id)
+            read_own_page(subscriber, shard, FEED_PAGE_CELLS);
+    }
+    if (!subscriber->is_reading)
         page_fini(&subscriber->page);
 }
 
@@ -115,35 +163,48 @@ static void on_own_page(struct read *read)
 {
     struct subscriber *subscriber = CONTAINER_OF(read, struct subscriber, page.read);
     subscriber->is_reading = false;
-    if (read->result != OK || subscriber->exchange == NULL) {
+    if (subscriber->exchange != NULL && subscriber->has_begun && read->result == ERR_UNAVAILABLE)
+        return; /* The next beat goes on with the next shard. */
+    if (subscriber->exchange == NULL || read->result != OK) {
         unsubscribe(subscriber, read->result == ERR_GONE ? 410 : 503, read->diag.text);
-        return;
-    }
-    if (!subscriber->has_begun)
+    } else if (subscriber->has_begun) {
+        deliver(subscriber, &subscriber->page);
+        catch_up(subscriber);
+    } else if (read->shard + 1 < subscriber->events->shard_count) {
+        read_own_page(subscriber, read->shard + 1, 0);
+    } else {
         begin(subscriber);
-    deliver(subscriber, &subscriber->page);
-    catch_up(subscriber);
+        catch_up(subscriber);
+    }
 }
 
-void events_subscribe(struct events *events, struct exchange *exchange, const struct position *from,
-                      unsigned states)
+enum err events_subscribe(struct events *events, struct exchange *exchange, struct slice cursor,
+                          unsigned states, struct diag *diag)
 {
-    if (events->count >= SUBSCRIBERS_MAX) {
-        exchange_refuse(exchange, 503, "1024 event streams are open, which is the limit");
-        return;
-    }
-    struct subscriber *subscriber = NEW(struct subscriber);
+    if (events->count >= SUBSCRIBERS_MAX)
+        return FAIL(diag, ERR_UNAVAILABLE, "%d event streams are open, which is the limit",
+                    SUBSCRIBERS_MAX);
+    size_t size = events->shard_count * sizeof(struct position);
+    struct subscriber *subscriber = mem_zalloc(1, sizeof *subscriber + size);
     subscriber->events = events;
     subscriber->exchange = exchange;
-    subscriber->position = from != NULL ? *from : events->head;
     subscriber->states = states;
+    enum err err = parse_cursor(cursor, subscriber, diag);
+    if (err != OK) {
+        free(subscriber);
+        return err;
+    }
+
     events->count++;
     list_push(&events->subscribers, &subscriber->link);
     exchange_watch(exchange, on_gone, subscriber);
-    if (from != NULL)
-        read_own_page(subscriber); /* Which also checks the cursor, before the reply begins. */
-    else
+    if (cursor.len > 0) {
+        read_own_page(subscriber, 0, 0);
+    } else {
+        memcpy(subscriber->positions, events->heads, size);
         begin(subscriber);
+    }
+    return OK;
 }
 
 unsigned events_wanted(const struct events *events)
@@ -156,25 +217,25 @@ unsigned events_wanted(const struct events *events)
 
 void events_publish(struct events *events, const struct page *page)
 {
-    events->head = page->to;
     LIST_EACH (link, &events->subscribers) {
         struct subscriber *subscriber = CONTAINER_OF(link, struct subscriber, link);
-        uint64_t at = subscriber->position.added_id;
-        if (has_room(subscriber) && at >= page->from.added_id && at < page->to.added_id &&
-            (subscriber->states & ~page->event_states) == 0)
+        uint64_t at = subscriber->positions[page->asked.shard].added_id;
+        if (has_room(subscriber) && at >= page->asked.from.added_id && at < page->to.added_id &&
+            (subscriber->states & ~page->asked.event_states) == 0)
             deliver(subscriber, page);
         catch_up(subscriber);
     }
 }
 
-void events_beat(struct events *events)
+void events_beat(struct events *events, uint64_t now_ms)
 {
+    bool is_heartbeat = now_ms >= events->heartbeat_ms;
+    if (is_heartbeat)
+        events->heartbeat_ms = now_ms + HEARTBEAT_MS;
     LIST_EACH (link, &events->subscribers) {
         struct subscriber *subscriber = CONTAINER_OF(link, struct subscriber, link);
-        if (has_room(subscriber) && ++subscriber->quiet_beats >= QUIET_BEATS_MAX) {
+        if (is_heartbeat && has_room(subscriber))
             exchange_write(subscriber->exchange, SLICE(":\n\n"));
-            subscriber->quiet_beats = 0;
-        }
         catch_up(subscriber);
     }
 }

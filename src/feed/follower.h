@@ -1,12 +1,11 @@
-/* The one follower of the feed. It recovers the open trips, then reads every committed cell in
- * order, and serves billing, the event stream and the index of open trips from them. */
+/* This process's own follower of one shard. It recovers the open trips, and then reads every
+ * committed cell in order, for dispatch and the event stream. It keeps nothing in the store. */
 #pragma once
 
 #include "feed/events.h"
-#include "trip/fare.h"
 
 struct follower_listener {
-    /* A trip from the index of open trips, as it stands now. */
+    /* A trip that was open, as it stands now. */
     void (*recovered)(void *context, const struct trip *trip);
     /* Every status cell after that, whoever wrote it. */
     void (*observed)(void *context, struct trip_id trip, const struct trip_status *status);
@@ -15,12 +14,26 @@ struct follower_listener {
     void *context;
 };
 
-/* Borrows `store` and `tariff`, and takes over store_watch(). */
-struct follower *follower_start(uv_loop_t *loop, struct store *store, const struct tariff *tariff,
-                                const struct follower_listener *listener);
+struct follower {
+    struct store *store;
+    uint32_t shard;
+    struct events *events;
+    struct position *position; /* Shared with those who trail it. */
+    struct follower_listener listener;
 
-struct events *follower_events(struct follower *follower);
+    /* The rest starts zeroed. */
+    struct page page;
+    enum { FOLLOWER_LOADING, FOLLOWER_CATCHING_UP, FOLLOWER_LIVE, FOLLOWER_STOPPED } phase;
+    bool is_reading;
+    bool is_behind; /* Something may have been committed that it has not read. */
+    struct diag trouble;
+};
 
-/* Saves its place, drains the store and ends the streams. Free it once the loop has run on. */
+void follower_start(struct follower *follower);
+
+/* Tells it that there may be new cells. */
+void follower_wake(struct follower *follower);
+
+/* Call follower_fini() once the store is drained. */
 void follower_stop(struct follower *follower);
-void follower_free(struct follower *follower);
+void follower_fini(struct follower *follower);

@@ -20,12 +20,6 @@ struct lookup {
     struct cells cells;
 };
 
-const char *node_store_failure(const struct node *node)
-{
-    const char *trouble = store_trouble(node->store);
-    return trouble != NULL ? trouble : "the store did not answer";
-}
-
 static void on_appended(struct write *write)
 {
     struct append *append = CONTAINER_OF(write, struct append, write);
@@ -56,7 +50,8 @@ static enum err look_up(struct read *read, struct reader *reader)
         return read_trip(reader, lookup->action.store.trip, &lookup->trip);
     if (key.ref > 0)
         return read_history(reader, key, &lookup->cells);
-    lookup->cells = (struct cells){arena_alloc(reader->arena, sizeof(struct cell)), 1};
+    lookup->cells =
+        (struct cells){.items = arena_alloc(reader->arena, sizeof(struct cell)), .len = 1};
     return read_latest(reader, key.row, key.column, lookup->cells.items);
 }
 
@@ -77,7 +72,11 @@ static void start_lookup(struct node *node, const struct action *action)
     lookup->read.done = on_looked_up;
     lookup->node = node;
     lookup->action = *action;
-    lookup->action.store.key.row = arena_copy(&lookup->read.arena, action->store.key.row);
+    struct arena *arena = &lookup->read.arena;
+    lookup->read.row = lookup->action.store.key.row =
+        action->kind == ACTION_READ_TRIP
+            ? trip_id_format(action->store.trip, arena_alloc(arena, sizeof(struct trip_name)))
+            : arena_copy(arena, action->store.key.row);
     store_read(node->store, &lookup->read);
 }
 
@@ -85,9 +84,11 @@ static void reply(const struct node *node, const struct action *action)
 {
     struct caller *caller = action->reply.caller;
     const char *detail = action->reply.detail;
+    if (action->reply.err != OK && detail == NULL)
+        detail = store_any_trouble(node->store);
     list_remove(&caller->link);
     caller->done(caller, action->reply.err, action->reply.trip,
-                 detail != NULL ? detail : node_store_failure(node));
+                 detail != NULL ? detail : "the store did not answer");
 }
 
 static void carry_out(struct node *node, const struct action *action)

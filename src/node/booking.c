@@ -1,15 +1,17 @@
 /* A booking: commit the trip's first cells, hand it to dispatch, and perhaps wait for an offer. */
 #include "base/system.h"
+#include "feed/rows.h"
 #include "node/idempotency.h"
 #include "node/parts.h"
 
-enum { OPEN_TRIPS_MAX = 4000000 };
+enum { OPEN_TRIPS_MAX = 4000000, KEYLESS_DRAWS_MAX = 64, KEYED_DRAWS_MAX = 16 * BUCKETS };
 
 struct call {
     struct node *node;
     struct caller *caller;
     int64_t wait_until_ms;
     struct trip trip;
+    struct trip_name name;
 
     struct cell cells[3]; /* The key's, if there is a key; the request; the first status. */
     struct write write;
@@ -60,19 +62,31 @@ static void on_durable(struct call *call)
     timers_set(&node->waiters, &call->timer, call->wait_until_ms);
 }
 
+static enum err read_first_trip(struct read *read, struct reader *reader)
+{
+    struct call *call = CONTAINER_OF(read, struct call, read);
+    return read_trip(reader, call->trip.id, &call->trip);
+}
+
 static enum err read_winner(struct read *read, struct reader *reader)
 {
     struct call *call = CONTAINER_OF(read, struct call, read);
-    return idempotency_read_winner(reader, &call->cells[0], &call->trip);
+    return idempotency_read_winner(reader, &call->cells[0], &call->trip.id);
 }
 
-static void on_winner(struct read *read)
+/* The key and its trip were stored on one shard, but their buckets may have parted since. */
+static void on_read(struct read *read)
 {
     struct call *call = CONTAINER_OF(read, struct call, read);
-    if (read->result == OK)
-        on_durable(call);
-    else
+    if (read->result != OK) {
         answer(call, read->result, NULL, read->diag.text);
+    } else if (read->run == read_winner) {
+        read->row = trip_id_format(call->trip.id, &call->name);
+        read->run = read_first_trip;
+        store_read(call->node->store, read);
+    } else {
+        on_durable(call);
+    }
 }
 
 static void on_written(struct write *write)
@@ -82,18 +96,36 @@ static void on_written(struct write *write)
         node_tell(call->node, &(struct input){.kind = INPUT_TRIP, .trip = &call->trip});
         on_durable(call);
     } else if (write->result == ERR_CONFLICT && write->count == ARRAY_LEN(call->cells)) {
+        call->read.row = call->cells[0].key.row;
         call->read.run = read_winner;
-        call->read.done = on_winner;
+        call->read.done = on_read;
         store_read(call->node->store, &call->read);
     } else {
-        answer(call, ERR_UNAVAILABLE, NULL, node_store_failure(call->node));
+        answer(call, ERR_UNAVAILABLE, NULL,
+               store_failure(call->node->store, call->cells[0].key.row));
     }
 }
 
-static struct trip new_trip(struct node *node, const struct trip_request *request, int64_t now_ms)
+/* Draws until the id lands with its key, so that one commit stores both; or, with no key, on a
+ * shard that is well. If there is no such shard, the write says so. */
+static struct trip_id draw_id(const struct store *store, struct slice key_row, int64_t now_ms)
 {
-    struct trip trip = {.id = trip_id_make(now_ms, system_random(), system_random()),
-                        .request = *request};
+    uint32_t key_shard = key_row.len > 0 ? store_shard_of(store, key_row) : 0;
+    size_t draws = key_row.len > 0 ? KEYED_DRAWS_MAX : KEYLESS_DRAWS_MAX;
+    for (;;) {
+        struct trip_name name;
+        struct trip_id id = trip_id_make(now_ms, system_random(), system_random());
+        uint32_t shard = store_shard_of(store, trip_id_format(id, &name));
+        if (--draws == 0 ||
+            (key_row.len > 0 ? shard == key_shard : store_trouble(store, shard) == NULL))
+            return id;
+    }
+}
+
+static struct trip new_trip(struct node *node, const struct trip_request *request,
+                            struct slice key_row, int64_t now_ms)
+{
+    struct trip trip = {.id = draw_id(node->store, key_row, now_ms), .request = *request};
     trip.request.created_at_ms = now_ms;
     trip.status =
         trip_status_after(&(struct trip_status){.rider = request->rider}, ON_BOOK, now_ms);
@@ -131,7 +163,10 @@ void node_book(struct node *node, const struct booking *booking, struct caller *
     int64_t now_ms = system_epoch_ms();
     struct call *call = NEW(struct call);
     struct arena *arena = &call->read.arena;
-    struct trip trip = new_trip(node, &booking->request, now_ms);
+    struct slice key_row = {0};
+    if (booking->key.len > 0)
+        key_row = idempotency_row(booking->request.rider, booking->key, arena, &node->json);
+    struct trip trip = new_trip(node, &booking->request, key_row, now_ms);
     call->node = node;
     call->caller = caller;
     call->wait_until_ms = booking->wait_ms > 0 ? now_ms + booking->wait_ms : 0;
@@ -139,9 +174,8 @@ void node_book(struct node *node, const struct booking *booking, struct caller *
     call->write = (struct write){.cells = call->cells, .done = on_written};
 
     if (booking->key.len > 0)
-        call->cells[call->write.count++] =
-            idempotency_cell(booking->key, &trip, arena, &node->json);
-    struct slice row = trip_id_format(trip.id, arena_alloc(arena, sizeof(struct trip_name)));
+        call->cells[call->write.count++] = idempotency_cell(key_row, &trip, arena, &node->json);
+    struct slice row = trip_id_format(trip.id, &call->name);
     node->json.len = 0;
     trip_request_put_json(&node->json, &trip.request);
     add_cell(call, row, COLUMN_REQUEST);

@@ -5,6 +5,8 @@
 /* A driver who is a little further may be quicker, so a ranking looks at this many more. */
 enum { RANK_SPARES = 7 };
 
+enum { TROUBLE_FACTOR = 4 };
+
 struct ping_call {
     struct node *node;
     int64_t now_ms;
@@ -101,13 +103,22 @@ static size_t search_for(struct node *node, const struct wanted *wanted, size_t 
 
 void node_find_candidates(struct node *node, const struct wanted *wanted, size_t count)
 {
+    /* A driver whose shard is down cannot be claimed, so look past such drivers. */
+    bool has_trouble = store_any_trouble(node->store) != NULL;
     node->candidates.len = 0;
     for (uint32_t rider = 0; rider < count; rider++) {
         const struct sighting *near;
-        size_t found = search_for(node, &wanted[rider], wanted[rider].limit, &near);
-        for (size_t i = 0; i < found; i++)
+        size_t room = wanted[rider].limit;
+        size_t found =
+            search_for(node, &wanted[rider], has_trouble ? TROUBLE_FACTOR * room : room, &near);
+        for (size_t i = 0; i < found && room > 0; i++) {
+            if (has_trouble &&
+                store_trouble(node->store, store_shard_of(node->store, near[i].driver)) != NULL)
+                continue;
             *VEC_PUSH(&node->candidates) = (struct candidate){
                 near[i].driver, rider, near[i].note, leg_of(&near[i], wanted[rider].pickup)};
+            room--;
+        }
     }
 }
 

@@ -5,14 +5,13 @@
 
 #include "base/json_read.h"
 #include "base/json_write.h"
-#include "feed/rows.h"
 
 /* Riders choose their keys, so the row comes from a hash that none of them can steer onto
  * another's. 144 bits are 24 characters of base64. */
 enum { ROW_HASH_BYTES = 18, ROW_HASH_CHARS = 24 };
 
-static struct slice row_of(struct slice rider, struct slice key, struct arena *arena,
-                           struct buf *scratch)
+struct slice idempotency_row(struct slice rider, struct slice key, struct arena *arena,
+                             struct buf *scratch)
 {
     scratch->len = 0;
     buf_put_char(scratch, (char)rider.len);
@@ -38,11 +37,10 @@ static uint64_t request_hash(const struct trip_request *request, struct buf *scr
     return XXH3_64bits_withSeed(scratch->data, scratch->len, request->is_immediate);
 }
 
-struct cell idempotency_cell(struct slice key, const struct trip *trip, struct arena *arena,
+struct cell idempotency_cell(struct slice row, const struct trip *trip, struct arena *arena,
                              struct buf *scratch)
 {
-    struct cell cell = {
-        .key = {row_of(trip->request.rider, key, arena, scratch), COLUMN_IDEMPOTENCY, 1}};
+    struct cell cell = {.key = {row, COLUMN_IDEMPOTENCY, 1}};
     uint64_t hash = request_hash(&trip->request, scratch);
     struct trip_name name;
     scratch->len = 0;
@@ -56,21 +54,20 @@ struct cell idempotency_cell(struct slice key, const struct trip *trip, struct a
 
 static struct slice member_of(const struct cell *cell, const char *name, struct arena *arena)
 {
-    yyjson_val *body = NULL;
-    (void)json_parse_object(cell->body, arena, &body, NULL); /* Then there is no such member. */
+    yyjson_val *body = json_parse(cell->body, arena);
     return json_slice(yyjson_obj_get(body, name));
 }
 
-enum err idempotency_read_winner(struct reader *reader, const struct cell *ours, struct trip *out)
+enum err idempotency_read_winner(struct reader *reader, const struct cell *ours,
+                                 struct trip_id *out)
 {
     struct cell winner;
-    struct trip_id id;
     TRY(read_latest(reader, ours->key.row, ours->key.column, &winner));
-    if (!trip_id_parse(member_of(&winner, "trip_uuid", reader->arena), &id))
+    if (!trip_id_parse(member_of(&winner, "trip_uuid", reader->arena), out))
         return FAIL(reader->diag, ERR_CORRUPT, "the cell of this Idempotency-Key is unreadable");
     if (!slice_eq(member_of(&winner, "request_hash", reader->arena),
                   member_of(ours, "request_hash", reader->arena)))
         return FAIL(reader->diag, ERR_KEY_REUSED,
                     "Idempotency-Key: this rider has used it for another request");
-    return read_trip(reader, id, out);
+    return OK;
 }

@@ -5,10 +5,13 @@
 #include "store/reader.h"
 #include "trip/trip.h"
 
-/* The key's cell for `trip`, in `arena`. */
-struct cell idempotency_cell(struct slice key, const struct trip *trip, struct arena *arena,
+/* Both give their result in `arena`. */
+struct slice idempotency_row(struct slice rider, struct slice key, struct arena *arena,
+                             struct buf *scratch);
+struct cell idempotency_cell(struct slice row, const struct trip *trip, struct arena *arena,
                              struct buf *scratch);
 
-/* Reads the trip of the cell that stands where `ours` lost. ERR_KEY_REUSED if that trip was asked
- * for with another request. */
-enum err idempotency_read_winner(struct reader *reader, const struct cell *ours, struct trip *out);
+/* Reads the trip's id from the cell that stands where `ours` lost. ERR_KEY_REUSED if that trip was
+ * asked for with another request. */
+enum err idempotency_read_winner(struct reader *reader, const struct cell *ours,
+                                 struct trip_id *out);

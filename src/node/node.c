@@ -92,7 +92,8 @@ enum err node_open(uv_loop_t *loop, const struct node_options *options, struct n
     node->options = *options;
     node->store = store;
     node->supply = supply_new(&options->supply);
-    node->dispatch = dispatch_new(&options->dispatch);
+    node->options.dispatch.has_rivals = store_is_shared(store);
+    node->dispatch = dispatch_new(&node->options.dispatch);
     node->sightings = mem_resize(NULL, SEARCH_RESULTS_MAX + 1, sizeof *node->sightings);
     watches_init(&node->trip_watches, system_random());
     watches_init(&node->driver_watches, system_random());
@@ -106,13 +107,14 @@ enum err node_open(uv_loop_t *loop, const struct node_options *options, struct n
     uv_timer_start(&node->sweep, on_sweep, SUPPLY_SWEEP_MS, SUPPLY_SWEEP_MS);
 
     struct follower_listener listener = {on_recovered, on_observed, on_caught_up, node};
-    node->follower = follower_start(loop, store, options->tariff, &listener);
+    node->feed = feed_start(loop, store, options->triggers, &listener);
     return OK;
 }
 
 void node_close(struct node *node)
 {
-    follower_stop(node->follower);
+    node_tell(node, &(struct input){.kind = INPUT_STOP});
+    feed_stop(node->feed);
     store_close(node->store);
     node_end_waits(node, TIME_NEVER);
     while (!list_is_empty(&node->steppers)) {
@@ -127,7 +129,7 @@ void node_close(struct node *node)
 
 void node_free(struct node *node)
 {
-    follower_free(node->follower);
+    feed_free(node->feed);
     store_free(node->store);
     dispatch_free(node->dispatch);
     supply_free(node->supply);
@@ -151,12 +153,13 @@ const struct node_options *node_options(const struct node *node)
 
 const char *node_trouble(const struct node *node)
 {
-    return store_trouble(node->store);
+    const char *trouble = store_any_trouble(node->store);
+    return trouble != NULL ? trouble : feed_trouble(node->feed);
 }
 
 struct events *node_events(struct node *node)
 {
-    return follower_events(node->follower);
+    return feed_events(node->feed);
 }
 
 struct watches *node_trip_watches(struct node *node)

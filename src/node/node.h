@@ -3,7 +3,7 @@
 #pragma once
 
 #include "dispatch/dispatch.h"
-#include "feed/follower.h"
+#include "feed/feed.h"
 #include "node/watch.h"
 #include "supply/supply.h"
 
@@ -12,7 +12,7 @@ struct node_options {
     struct supply_options supply;
     struct dispatch_options dispatch;
     struct eta_model eta;
-    const struct tariff *tariff;
+    struct triggers *triggers;
 
     /* Once: the open trips are back, or `detail` says why they cannot be. */
     void (*ready)(void *context, enum err err, const char *detail);

@@ -8,13 +8,16 @@ struct node {
     struct store *store;
     struct supply *supply;
     struct dispatch *dispatch;
-    struct follower *follower;
+    struct feed *feed;
     struct watches trip_watches, driver_watches;
 
     struct actions actions;
     bool is_acting;
     struct list steppers;  /* Callers whose steps dispatch has yet to answer. */
     struct timers waiters; /* Of bookings held for an offer. */
+
+    size_t put_bytes;            /* Held by users' cells that await their commit. */
+    _Atomic size_t worded_bytes; /* Of replies on their way from the readers to the loop. */
 
     uv_check_t after_io;
     uv_idle_t hurry;
@@ -40,9 +43,6 @@ void node_act(struct node *node);
 
 /* Both of the above. */
 void node_tell(struct node *node, const struct input *input);
-
-/* Words a failure of the store for a caller. */
-const char *node_store_failure(const struct node *node);
 
 /* drivers.c */
 

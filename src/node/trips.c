@@ -4,6 +4,7 @@
 
 struct trip_read {
     struct read read;
+    struct trip_name name;
     struct trip trip;
     struct cells history;
     struct caller *caller;
@@ -32,9 +33,7 @@ static enum err run_read(struct read *read, struct reader *reader)
     if (job->caller != NULL)
         return read_trip(reader, job->trip.id, &job->trip);
 
-    struct trip_name name;
-    struct cell_key first = {trip_id_format(job->trip.id, &name), COLUMN_STATUS, 1};
-    TRY(read_history(reader, first, &job->history));
+    TRY(read_history(reader, (struct cell_key){read->row, COLUMN_STATUS, 1}, &job->history));
     return job->history.len > 0 ? OK : FAIL(reader->diag, ERR_NOT_FOUND, "no such trip");
 }
 
@@ -53,6 +52,7 @@ static void start_read(struct node *node, struct trip_id trip, struct caller *ca
                        struct historian *historian)
 {
     struct trip_read *job = NEW(struct trip_read);
+    job->read.row = trip_id_format(trip, &job->name);
     job->read.run = run_read;
     job->read.done = on_read;
     job->trip.id = trip;
@@ -67,9 +67,9 @@ static void start_read(struct node *node, struct trip_id trip, struct caller *ca
 
 void node_get_trip(struct node *node, struct trip_id trip, struct caller *caller)
 {
-    /* Billing does not go through dispatch, which hears of it only from the feed. */
+    /* Dispatch hears of billing, and of other processes' steps, only from the feed. */
     const struct trip *open = dispatch_find(node->dispatch, trip);
-    if (open != NULL && open->status.state != TRIP_COMPLETED)
+    if (open != NULL && open->status.state != TRIP_COMPLETED && !store_is_shared(node->store))
         caller->done(caller, OK, open, NULL);
     else
         start_read(node, trip, caller, NULL);

@@ -2,8 +2,6 @@
 
 #include <zstd.h>
 
-#include "cell/cell.h"
-
 /* Below this, zstd spends microseconds to save a few dozen bytes. */
 enum { WORTH_PACKING = 640, LEVEL = 1 };
 
@@ -47,4 +45,14 @@ bool body_unpack(struct body_codec *codec, struct slice stored, struct arena *ar
     char *body = arena_alloc(arena, len);
     *out = (struct slice){body, len};
     return ZSTD_decompressDCtx(codec->unpacker, body, len, stored.data, stored.len) == len;
+}
+
+bool body_is_same_cell(struct body_codec *codec, const struct cell *stored, const struct cell *ours)
+{
+    struct arena arena = {0};
+    struct slice body;
+    bool is_same = stored->is_deleted == ours->is_deleted &&
+                   body_unpack(codec, stored->body, &arena, &body) && slice_eq(body, ours->body);
+    arena_fini(&arena);
+    return is_same;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/buf.h"
+#include "cell/cell.h"
 
 /* Zeroed, it is ready. One thread only. */
 struct body_codec {
@@ -20,3 +20,8 @@ struct slice body_pack(struct body_codec *codec, struct slice body);
 /* Gives the original bytes in `arena`. False if they are damaged. */
 bool body_unpack(struct body_codec *codec, struct slice stored, struct arena *arena,
                  struct slice *out);
+
+/* Whether a stored cell says what `ours` says. It compares the bodies as given, since another zstd
+ * may pack the same body differently. */
+bool body_is_same_cell(struct body_codec *codec, const struct cell *stored,
+                       const struct cell *ours);

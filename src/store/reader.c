@@ -2,50 +2,101 @@
 
 #include <inttypes.h>
 
+/* One selection under way. */
+struct harvest {
+    struct reader *reader;
+    size_t bytes;
+    enum err err;
+};
+
 void reader_fini(struct reader *reader)
 {
-    reader->db->ops->close(reader->db);
     body_codec_fini(&reader->codec);
     free(reader->found.items);
 }
 
-static enum err keep(void *context, const struct cell *stored)
+static bool keep(void *context, const struct cell *stored)
 {
-    struct reader *reader = context;
+    struct harvest *harvest = context;
+    struct reader *reader = harvest->reader;
     struct cell *cell = VEC_PUSH(&reader->found);
     *cell = *stored;
+    cell->shard = reader->shard;
     cell->key.row = arena_copy(reader->arena, stored->key.row);
     cell->key.column = arena_copy(reader->arena, stored->key.column);
     if (!body_unpack(&reader->codec, stored->body, reader->arena, &cell->body))
-        return FAIL(reader->diag, ERR_CORRUPT, "the body of cell %" PRIu64 " is damaged",
-                    stored->added_id);
-    return OK;
+        harvest->err = FAIL(reader->diag, ERR_CORRUPT, "the body of cell %" PRIu64 " is damaged",
+                            stored->added_id);
+    harvest->bytes += cell->body.len;
+    return harvest->err == OK && harvest->bytes < SELECT_BYTES_MAX;
 }
 
-static enum err read_cells(struct reader *reader, const struct query *query, struct cells *out)
+/* Adds to `reader->found`. */
+static enum err gather(struct reader *reader, const struct query *query, bool *has_more)
 {
-    reader->found.len = 0;
-    TRY(reader->db->ops->select(reader->db, query, keep, reader, reader->diag));
-    *out = (struct cells){.len = reader->found.len};
+    struct harvest harvest = {.reader = reader};
+    size_t before = reader->found.len;
+    TRY(reader->db->ops->select(reader->db, query, keep, &harvest, reader->diag));
+    *has_more = reader->found.len - before == query->limit || harvest.bytes >= SELECT_BYTES_MAX;
+    return harvest.err;
+}
+
+static void hand_over(struct reader *reader, struct cells *out)
+{
+    out->len = reader->found.len;
     out->items = arena_alloc(reader->arena, out->len * sizeof(struct cell));
     for (size_t i = 0; i < out->len; i++)
         out->items[i] = reader->found.items[i];
+}
+
+enum err read_cells(struct reader *reader, const struct query *query, struct cells *out)
+{
+    reader->found.len = 0;
+    TRY(gather(reader, query, &out->has_more));
+    hand_over(reader, out);
     return OK;
+}
+
+static enum err read_one(struct reader *reader, enum selection selection, struct cell_key key,
+                         struct cell *out)
+{
+    bool has_one;
+    reader->found.len = 0;
+    TRY(gather(reader, &(struct query){selection, key, .limit = 1}, &has_one));
+    if (!has_one)
+        return FAIL(reader->diag, ERR_NOT_FOUND, "no such cell");
+    *out = reader->found.items[0];
+    return OK;
+}
+
+enum err read_cell(struct reader *reader, struct cell_key key, struct cell *out)
+{
+    TRY(read_one(reader, SELECT_HISTORY, key, out));
+    return out->key.ref == key.ref ? OK : FAIL(reader->diag, ERR_NOT_FOUND, "no such cell");
 }
 
 enum err read_latest(struct reader *reader, struct slice row, struct slice column, struct cell *out)
 {
-    struct cells cells;
-    TRY(read_cells(reader, &(struct query){SELECT_LATEST, {row, column, 0}, .limit = 1}, &cells));
-    if (cells.len == 0)
-        return FAIL(reader->diag, ERR_NOT_FOUND, "no such cell");
-    *out = cells.items[0];
-    return OK;
+    return read_one(reader, SELECT_LATEST, (struct cell_key){row, column, 0}, out);
+}
+
+enum err read_previous(struct reader *reader, struct cell_key key, struct cell *out)
+{
+    key.ref--;
+    return read_cell(reader, key, out);
 }
 
 enum err read_history(struct reader *reader, struct cell_key from, struct cells *out)
 {
-    return read_cells(reader, &(struct query){SELECT_HISTORY, from, .limit = SIZE_MAX}, out);
+    struct query query = {SELECT_HISTORY, from, .limit = 1024};
+    reader->found.len = 0;
+    for (out->has_more = true; out->has_more;) {
+        TRY(gather(reader, &query, &out->has_more));
+        if (out->has_more)
+            query.key.ref = reader->found.items[reader->found.len - 1].key.ref + 1;
+    }
+    hand_over(reader, out);
+    return OK;
 }
 
 enum err read_feed(struct reader *reader, struct position after, size_t limit, struct cells *out)
@@ -53,31 +104,37 @@ enum err read_feed(struct reader *reader, struct position after, size_t limit, s
     if (after.added_id == 0)
         return read_cells(reader, &(struct query){SELECT_FEED, .limit = limit}, out);
 
-    /* Read one cell early, to see that it is still the one. */
+    /* Read one cell early, to see that it is still the one. If a later cell comes first, ours has
+     * been erased since its bucket moved away, and that is no loss. */
     struct query query = {SELECT_FEED, .after = after.added_id - 1, .limit = limit + 1};
     TRY(read_cells(reader, &query, out));
-    if (out->len == 0 || out->items[0].added_id != after.added_id ||
-        cell_position(&out->items[0]).fingerprint != after.fingerprint)
+    if (out->len > 0 && out->items[0].added_id > after.added_id)
+        return OK;
+    if (out->len == 0 || cell_position(&out->items[0]).fingerprint != after.fingerprint)
         return FAIL(reader->diag, ERR_GONE,
-                    "the store no longer has the cell that was number %" PRIu64 " in its feed",
-                    after.added_id);
-    *out = (struct cells){out->items + 1, out->len - 1};
+                    "shard %" PRIu32 " no longer has the cell that was number %" PRIu64
+                    " in its feed",
+                    reader->shard, after.added_id);
+    out->items++;
+    out->len--;
     return OK;
 }
 
-enum err read_index(struct reader *reader, struct slice name, struct slice after, size_t limit,
-                    struct cells *out)
+enum err read_head(struct reader *reader, struct position *out)
 {
-    return read_cells(reader, &(struct query){SELECT_INDEX, {after, name, 0}, .limit = limit}, out);
+    struct cell last;
+    enum err err = read_one(reader, SELECT_HEAD, (struct cell_key){0}, &last);
+    *out = err == OK ? cell_position(&last) : (struct position){0};
+    return err == ERR_NOT_FOUND ? OK : err;
 }
 
-enum err read_checkpoint(struct reader *reader, struct slice name, struct position *out)
+enum err read_checkpoint(struct reader *reader, struct slice follower, struct position *out)
 {
-    struct cells cells;
-    TRY(read_cells(reader, &(struct query){SELECT_CHECKPOINT, .key.column = name, .limit = 1},
-                   &cells));
+    struct cell saved;
     *out = (struct position){0};
-    if (cells.len > 0)
-        *out = (struct position){cells.items[0].added_id, (uint32_t)cells.items[0].key.ref};
+    TRY(read_one(reader, SELECT_CHECKPOINTS, (struct cell_key){.column = follower}, &saved));
+    if (!slice_eq(saved.key.column, follower))
+        return FAIL(reader->diag, ERR_NOT_FOUND, "no such follower");
+    *out = (struct position){saved.added_id, (uint32_t)saved.key.ref};
     return OK;
 }

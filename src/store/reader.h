@@ -1,12 +1,17 @@
-/* Blocking reads, for the store's reader threads and for tools. Never for the event loop. */
+/* Blocking reads, for the store's reader threads and for tools. Never for the event loop.
+ *
+ * A read that gives several cells stops at its limit or at SELECT_BYTES_MAX, and then sets
+ * `has_more`. */
 #pragma once
 
 #include "base/mem.h"
 #include "store/body.h"
 #include "store/db.h"
 
+/* Borrows all that it points to. The rest starts zeroed. */
 struct reader {
     struct db *db;
+    uint32_t shard;
     struct arena *arena; /* Where results go. */
     struct diag *diag;   /* Where failures are worded. */
 
@@ -14,23 +19,28 @@ struct reader {
     VEC(struct cell) found;
 };
 
-/* Closes the connection too. */
 void reader_fini(struct reader *reader);
 
-/* ERR_NOT_FOUND if the column has no cell. */
+/* Any selection, with its bodies as they were given. */
+enum err read_cells(struct reader *reader, const struct query *query, struct cells *out);
+
+/* These two give ERR_NOT_FOUND if there is no such cell. A tombstone is a cell. */
+enum err read_cell(struct reader *reader, struct cell_key key, struct cell *out);
 enum err read_latest(struct reader *reader, struct slice row, struct slice column,
                      struct cell *out);
 
-/* The column's cells from `from.ref` upward. */
+/* The cell of the same column with the next lower ref. */
+enum err read_previous(struct reader *reader, struct cell_key key, struct cell *out);
+
+/* Every cell of the column from `from.ref` upward, however many. For dispatch's own columns. */
 enum err read_history(struct reader *reader, struct cell_key from, struct cells *out);
 
-/* Up to `limit` cells that were committed after `after`, in that order. ERR_GONE if the store no
- * longer has the cell that `after` was taken from. */
+/* Cells that were committed after `after`, in that order. ERR_GONE if the shard has never got so
+ * far, or now has another cell there. */
 enum err read_feed(struct reader *reader, struct position after, size_t limit, struct cells *out);
 
-/* Up to `limit` entries of an index that follow `after`, each as the row of a cell. */
-enum err read_index(struct reader *reader, struct slice name, struct slice after, size_t limit,
-                    struct cells *out);
+/* The end of the feed. */
+enum err read_head(struct reader *reader, struct position *out);
 
-/* How far into the feed an index reaches: the start, if it has never been saved. */
-enum err read_checkpoint(struct reader *reader, struct slice name, struct position *out);
+/* ERR_NOT_FOUND, with the start of the feed, if the follower has never saved one. */
+enum err read_checkpoint(struct reader *reader, struct slice follower, struct position *out);

@@ -6,9 +6,10 @@
 #include "base/map.h"
 #include "base/system.h"
 
-/* The cells of one row and column within a generation. */
+/* The cells of one row and column within a generation. A column with no name heads each row. */
 struct column {
     struct map_link link;
+    struct column *next_in_row;
     struct version *versions; /* By rising ref. */
     uint32_t count, capacity;
     uint8_t name_len;
@@ -55,9 +56,18 @@ static struct slice column_name(const struct map_link *link)
 static struct slice spell_name(struct cell_key key, char name[NAME_MAX_LEN])
 {
     ASSERT(key.row.len <= CELL_ROW_MAX && key.column.len <= CELL_COLUMN_MAX);
-    char *end = mempcpy(mempcpy(name, key.row.data, key.row.len), key.column.data, key.column.len);
+    char *end = mempcpy(name, key.row.data, key.row.len);
+    if (key.column.len > 0)
+        end = mempcpy(end, key.column.data, key.column.len);
     *end++ = (char)key.row.len;
     return (struct slice){name, (size_t)(end - name)};
+}
+
+static struct cell_key key_of(const struct column *column, uint64_t ref)
+{
+    size_t row_len = (uint8_t)column->name[column->name_len - 1];
+    return (struct cell_key){
+        {column->name, row_len}, {column->name + row_len, column->name_len - 1 - row_len}, ref};
 }
 
 static struct column *find_column(const struct generation *generation, struct slice name)
@@ -153,27 +163,51 @@ void recent_find(struct recent *recent, const struct generation *pin,
     pthread_mutex_unlock(&recent->lock);
 }
 
-static struct column *get_column(struct generation *generation, struct slice name)
+void recent_columns(struct recent *recent, const struct generation *pin, struct slice row,
+                    column_names *out)
 {
-    struct column *column = find_column(generation, name);
-    if (column == NULL) {
-        column = arena_alloc(&generation->arena, sizeof *column + name.len);
-        column->versions = NULL;
-        column->count = column->capacity = 0;
-        column->name_len = (uint8_t)name.len;
-        memcpy(column->name, name.data, name.len);
-        map_insert(&generation->by_name, &column->link);
-        *VEC_PUSH(&generation->columns) = column;
+    char text[NAME_MAX_LEN];
+    struct slice name = spell_name((struct cell_key){.row = row}, text);
+    pthread_mutex_lock(&recent->lock);
+    for (const struct generation *at = pin; at != NULL; at = at->newer) {
+        const struct column *column = find_column(at, name);
+        while (column != NULL && (column = column->next_in_row) != NULL)
+            *VEC_PUSH(out) = key_of(column, 0).column;
     }
+    pthread_mutex_unlock(&recent->lock);
+}
+
+static struct column *add_column(struct generation *generation, struct slice name)
+{
+    struct column *column = arena_alloc(&generation->arena, sizeof *column + name.len);
+    *column = (struct column){.name_len = (uint8_t)name.len};
+    memcpy(column->name, name.data, name.len);
+    map_insert(&generation->by_name, &column->link);
     return column;
+}
+
+static struct column *get_column(struct generation *generation, struct cell_key key)
+{
+    char text[NAME_MAX_LEN];
+    struct slice name = spell_name(key, text);
+    struct column *column = find_column(generation, name);
+    if (column != NULL)
+        return column;
+    column = *VEC_PUSH(&generation->columns) = add_column(generation, name);
+
+    name = spell_name((struct cell_key){.row = key.row}, text);
+    struct column *head = find_column(generation, name);
+    if (head == NULL)
+        head = add_column(generation, name);
+    column->next_in_row = head->next_in_row;
+    return head->next_in_row = column;
 }
 
 void recent_add(struct recent *recent, struct cell_key key, uint64_t added_id)
 {
-    char text[NAME_MAX_LEN];
     struct generation *newest = recent->newest;
     pthread_mutex_lock(&recent->lock);
-    struct column *column = get_column(newest, spell_name(key, text));
+    struct column *column = get_column(newest, key);
     if (column->count == column->capacity) {
         column->capacity = MAX(1, column->capacity * 2);
         struct version *grown = arena_alloc(&newest->arena, column->capacity * sizeof *grown);
@@ -247,10 +281,7 @@ bool recent_next_to_file(struct recent *recent, struct cell_key *key, uint64_t *
 
     const struct column *column = heap[0];
     struct version version = column->versions[recent->versions_filed++];
-    size_t row_len = (uint8_t)column->name[column->name_len - 1];
-    *key = (struct cell_key){{column->name, row_len},
-                             {column->name + row_len, column->name_len - 1 - row_len},
-                             version.ref};
+    *key = key_of(column, version.ref);
     *added_id = version.added_id;
     return true;
 }

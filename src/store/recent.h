@@ -38,6 +38,13 @@ struct version_range {
 void recent_find(struct recent *recent, const struct generation *pin,
                  const struct version_range *range, versions *out);
 
+typedef VEC(struct slice) column_names;
+
+/* Adds the names of the row's columns to `out`, in no order, and some twice. They last as long as
+ * the pin. */
+void recent_columns(struct recent *recent, const struct generation *pin, struct slice row,
+                    column_names *out);
+
 /* The rest is for the writer, within a transaction. */
 
 void recent_add(struct recent *recent, struct cell_key key, uint64_t added_id);

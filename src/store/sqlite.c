@@ -8,9 +8,25 @@ static struct sqlite *sqlite_of(struct db *db)
     return CONTAINER_OF(db, struct sqlite, db);
 }
 
-static enum err commit(struct db *db, struct list *writes, int64_t now_ms, struct diag *diag)
+static enum err commit(struct db *db, struct list *writes, uint64_t epoch, int64_t now_ms,
+                       struct diag *diag)
 {
+    (void)epoch;
     return sqlite_commit(sqlite_of(db), writes, now_ms, diag);
+}
+
+static enum err update(struct db *db, const struct index_update *step, struct diag *diag)
+{
+    return sqlite_update(sqlite_of(db), step, diag);
+}
+
+static enum err get_membership(struct db *db, struct membership *out, struct diag *diag)
+{
+    (void)db;
+    (void)diag;
+    *out = (struct membership){.store_id = 1, .epoch = EPOCH_OPEN, .shard_count = 1};
+    memset(out->buckets, 0xFF, sizeof out->buckets);
+    return OK;
 }
 
 static enum err select_cells(struct db *db, const struct query *query, db_visit *visit,
@@ -20,7 +36,7 @@ static enum err select_cells(struct db *db, const struct query *query, db_visit 
     if (sqlite->recent != NULL && sqlite->pin == NULL)
         sqlite->pin = recent_pin(sqlite->recent);
     if (sqlite3_get_autocommit(sqlite->file.handle))
-        TRY(statements_begin(sqlite, BEGIN_READ, diag));
+        TRY(statements_begin(sqlite, diag));
     return sqlite_select(sqlite, query, visit, context, diag);
 }
 
@@ -47,34 +63,41 @@ static void close_db(struct db *db)
     free(sqlite);
 }
 
-static enum err connect_to(struct sqlite_file file, struct recent *recent, struct db **out,
+static enum err make_ready(struct sqlite *sqlite, const char *folder, enum db_role role,
                            struct diag *diag)
 {
-    static const struct db_ops ops = {commit, select_cells, end_snapshot, close_db};
+    if (sqlite->recent == NULL)
+        return statements_prepare(sqlite, FOLLOWER_STATEMENTS, diag);
+    TRY(sqlite_file_attach(&sqlite->file, folder, role, diag));
+    TRY(statements_prepare(sqlite, STATEMENT_COUNT, diag));
+    return role == DB_CELLS ? sqlite_load_recent(sqlite, diag) : OK;
+}
+
+enum err sqlite_open(const struct sqlite_options *options, enum db_role role, struct db *sibling,
+                     struct db **out, struct diag *diag)
+{
+    static const struct db_ops ops = {
+        .commit = commit,
+        .update = update,
+        .select = select_cells,
+        .get_membership = get_membership,
+        .end_snapshot = end_snapshot,
+        .close = close_db,
+    };
+    struct sqlite_file file;
+    TRY(sqlite_file_open(&file, options->folder, role, diag));
+
     struct sqlite *sqlite = NEW(struct sqlite);
-    *sqlite = (struct sqlite){.db.ops = &ops, .file = file, .recent = recent};
-    enum err err = statements_prepare(sqlite, diag);
-    if (err == OK && file.lock_fd >= 0)
-        err = sqlite_load_recent(sqlite, diag);
+    *sqlite = (struct sqlite){.db.ops = &ops, .file = file};
+    if (role == DB_CELLS)
+        sqlite->recent = recent_new(options->generation_cells);
+    else if (sibling != NULL)
+        sqlite->recent = sqlite_of(sibling)->recent;
+
+    enum err err = make_ready(sqlite, options->folder, role, diag);
     if (err == OK)
         *out = &sqlite->db;
     else
         close_db(&sqlite->db);
     return err;
-}
-
-enum err sqlite_open_writer(const char *folder, size_t generation_cells, struct db **out,
-                            struct diag *diag)
-{
-    struct sqlite_file file;
-    TRY(sqlite_file_open(&file, folder, SQLITE_MODE_WRITE, diag));
-    return connect_to(file, recent_new(generation_cells), out, diag);
-}
-
-enum err sqlite_open_reader(const char *folder, struct db *writer, struct db **out,
-                            struct diag *diag)
-{
-    struct sqlite_file file;
-    TRY(sqlite_file_open(&file, folder, SQLITE_MODE_READ, diag));
-    return connect_to(file, writer != NULL ? sqlite_of(writer)->recent : NULL, out, diag);
 }

@@ -1,4 +1,7 @@
-/* The SQLite back end: `hailer.db` in a folder, in WAL mode, synced at every commit. */
+/* The SQLite back end: one shard, as two files in a folder.
+ *
+ * `hailer.db` holds the cells, and is synced at every commit. `followers.db` holds the indexes and
+ * checkpoints. It has a writer of its own, so that their scattered pages never hold up a cell. */
 #pragma once
 
 #include "store/db.h"
@@ -6,11 +9,13 @@
 /* Some seconds of the heaviest load, in about 20 MB of memory. See recent.h. */
 enum { SQLITE_GENERATION_CELLS = 1 << 18 };
 
-/* Creates what is missing, and locks the folder against other writers. */
-enum err sqlite_open_writer(const char *folder, size_t generation_cells, struct db **out,
-                            struct diag *diag);
+struct sqlite_options {
+    const char *folder;
+    size_t generation_cells;
+};
 
-/* Welcome beside a writer. Only that process's readers, which name their `writer` and are closed
- * before it, can select by key. With NULL, the feed and the indexes are what can be read. */
-enum err sqlite_open_reader(const char *folder, struct db *writer, struct db **out,
-                            struct diag *diag);
+/* DB_CELLS creates what is missing, and locks the folder against other processes that would
+ * write. `sibling` is that connection, which is closed last. A reader with no sibling is welcome
+ * from any process, but can select only from the feed. */
+enum err sqlite_open(const struct sqlite_options *options, enum db_role role, struct db *sibling,
+                     struct db **out, struct diag *diag);

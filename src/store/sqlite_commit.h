@@ -9,3 +9,5 @@ enum err sqlite_load_recent(struct sqlite *sqlite, struct diag *diag);
 
 enum err sqlite_commit(struct sqlite *sqlite, struct list *writes, int64_t now_ms,
                        struct diag *diag);
+
+enum err sqlite_update(struct sqlite *sqlite, const struct index_update *update, struct diag *diag);

@@ -35,30 +35,47 @@ static const char tables[] =
     "  added_id    INTEGER NOT NULL,\n"
     "  PRIMARY KEY (row_key, column_name, ref_key)\n"
     ") WITHOUT ROWID;"
-    "CREATE TABLE index_entries (\n"
-    "  index_name TEXT NOT NULL,\n"
-    "  entry      BLOB NOT NULL,\n"
-    "  PRIMARY KEY (index_name, entry)\n"
-    ") WITHOUT ROWID;"
-    "CREATE TABLE checkpoints (\n"
-    "  index_name  TEXT PRIMARY KEY,\n"
-    "  added_id    INTEGER NOT NULL,\n"
-    "  fingerprint INTEGER NOT NULL\n"
-    ") WITHOUT ROWID;"
+    "CREATE TABLE keys_filed (through INTEGER NOT NULL);"
+    "INSERT INTO keys_filed VALUES (0);"
     PRAGMA("application_id", APPLICATION_ID)
     PRAGMA("user_version", FORMAT_VERSION)
     "COMMIT;";
 
-static const char writer_settings[] =
-    "PRAGMA journal_mode = WAL;"
-    "PRAGMA synchronous = FULL;"
-    "PRAGMA cache_size = -65536;"
+/* All of it can be made again from the cells, and the format version of those covers it. */
+static const char follower_tables[] =
+    "PRAGMA followers.journal_mode = WAL;"
+    "CREATE TABLE IF NOT EXISTS followers.index_entries (\n"
+    "  index_name TEXT NOT NULL,\n"
+    "  entry      BLOB NOT NULL,\n"
+    "  PRIMARY KEY (index_name, entry)\n"
+    ") WITHOUT ROWID;"
+    "CREATE TABLE IF NOT EXISTS followers.checkpoints (\n"
+    "  follower    TEXT PRIMARY KEY,\n"
+    "  added_id    INTEGER NOT NULL,\n"
+    "  fingerprint INTEGER NOT NULL\n"
+    ") WITHOUT ROWID;";
+
+static const char *const settings[] = {
+    [DB_CELLS] =
+    "PRAGMA main.journal_mode = WAL;"
+    "PRAGMA main.synchronous = FULL;"
+    "PRAGMA main.cache_size = -65536;"
     /* A longer log lets one checkpoint cover more rewrites of the same pages. */
     "PRAGMA wal_autocheckpoint = 4000;"
-    "PRAGMA journal_size_limit = 67108864;"
+    "PRAGMA main.journal_size_limit = 67108864;"
     /* A killed writer may have left a commit in the log that it never synced. Nobody was told of
      * it, but we are about to be: this syncs the log first. */
-    "PRAGMA wal_checkpoint(PASSIVE);";
+    "PRAGMA main.wal_checkpoint(PASSIVE);",
+
+    /* A power cut may take back the last updates, whole. Their followers then do them again. */
+    [DB_INDEXES] =
+    "PRAGMA followers.synchronous = NORMAL;"
+    "PRAGMA followers.cache_size = -65536;"
+    "PRAGMA wal_autocheckpoint = 16000;"
+    "PRAGMA followers.journal_size_limit = 134217728;",
+
+    [DB_READER] = "",
+};
 /* clang-format on */
 
 enum err sqlite_file_error(const struct sqlite_file *file, struct diag *diag)
@@ -66,7 +83,7 @@ enum err sqlite_file_error(const struct sqlite_file *file, struct diag *diag)
     int code = sqlite3_errcode(file->handle);
     int system =
         code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(file->handle) : 0;
-    return FAIL(diag, code == SQLITE_CORRUPT ? ERR_CORRUPT : ERR_UNAVAILABLE, "the store: %s%s%s",
+    return FAIL(diag, code == SQLITE_CORRUPT ? ERR_CORRUPT : ERR_UNAVAILABLE, "%s%s%s",
                 sqlite3_errmsg(file->handle), system ? ": " : "", system ? strerror(system) : "");
 }
 
@@ -119,19 +136,30 @@ static enum err check_format(struct sqlite_file *file, const char *path, bool *i
     return OK;
 }
 
-static enum err connect_to(struct sqlite_file *file, const char *path, struct diag *diag)
+static enum err attach_followers(struct sqlite_file *file, const char *folder, struct diag *diag)
 {
-    bool writes = file->lock_fd >= 0;
-    int flags = writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
-    if (sqlite3_open_v2(path, &file->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+    char *sql = sqlite3_mprintf("ATTACH '%q/" SQLITE_FOLLOWERS_FILE "' AS followers", folder);
+    ASSERT(sql != NULL);
+    enum err err = run(file, sql, diag);
+    sqlite3_free(sql);
+    return err;
+}
+
+static enum err connect_to(struct sqlite_file *file, const char *path, enum db_role role,
+                           struct diag *diag)
+{
+    static const int flags[] = {[DB_CELLS] = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+                                [DB_INDEXES] = SQLITE_OPEN_READWRITE,
+                                [DB_READER] = SQLITE_OPEN_READONLY};
+    if (sqlite3_open_v2(path, &file->handle, flags[role] | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         return FAIL(diag, ERR_UNAVAILABLE, "cannot open %s: %s", path,
                     strerror(sqlite3_system_errno(file->handle)));
     sqlite3_busy_timeout(file->handle, BUSY_TIMEOUT_MS);
 
     bool is_new;
     TRY(check_format(file, path, &is_new, diag));
-    if (writes)
-        TRY(run(file, writer_settings, diag));
+    if (role == DB_CELLS)
+        TRY(run(file, settings[role], diag));
     return is_new ? run(file, tables, diag) : OK;
 }
 
@@ -143,7 +171,7 @@ static void configure_library(void)
     sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, -READER_CACHE_KB);
 }
 
-enum err sqlite_file_open(struct sqlite_file *file, const char *folder, enum sqlite_mode mode,
+enum err sqlite_file_open(struct sqlite_file *file, const char *folder, enum db_role role,
                           struct diag *diag)
 {
     static pthread_once_t configured = PTHREAD_ONCE_INIT;
@@ -151,14 +179,21 @@ enum err sqlite_file_open(struct sqlite_file *file, const char *folder, enum sql
 
     *file = (struct sqlite_file){.lock_fd = -1};
     struct buf path = {0};
-    buf_printf(&path, "%s/hailer.db", folder);
-    enum err err = mode == SQLITE_MODE_WRITE ? lock_folder(file, folder, diag) : OK;
+    buf_printf(&path, "%s/" SQLITE_CELLS_FILE, folder);
+    enum err err = role == DB_CELLS ? lock_folder(file, folder, diag) : OK;
     if (err == OK)
-        err = connect_to(file, path.data, diag);
+        err = connect_to(file, path.data, role, diag);
     if (err != OK)
         sqlite_file_close(file);
     buf_fini(&path);
     return err;
+}
+
+enum err sqlite_file_attach(struct sqlite_file *file, const char *folder, enum db_role role,
+                            struct diag *diag)
+{
+    TRY(attach_followers(file, folder, diag));
+    return run(file, role == DB_CELLS ? follower_tables : settings[role], diag);
 }
 
 void sqlite_file_close(struct sqlite_file *file)

@@ -1,19 +1,25 @@
-/* The folder and the file behind the SQLite back end: its lock, settings, tables and format. */
+/* The folder and the files behind the SQLite back end: its lock, settings, tables and format. */
 #pragma once
 
 #include <sqlite3.h>
 
-#include "base/error.h"
+#include "store/db.h"
 
-enum sqlite_mode { SQLITE_MODE_WRITE, SQLITE_MODE_READ };
+#define SQLITE_CELLS_FILE "hailer.db"
+#define SQLITE_FOLLOWERS_FILE "followers.db"
 
 struct sqlite_file {
-    sqlite3 *handle;
-    int lock_fd; /* -1 for a reader. */
+    sqlite3 *handle; /* The cells are its schema `main`, and the rest its schema `followers`. */
+    int lock_fd;     /* -1 unless the role is DB_CELLS. */
 };
 
-enum err sqlite_file_open(struct sqlite_file *file, const char *folder, enum sqlite_mode mode,
+enum err sqlite_file_open(struct sqlite_file *file, const char *folder, enum db_role role,
                           struct diag *diag);
+
+/* Adds the followers' file to the connection. */
+enum err sqlite_file_attach(struct sqlite_file *file, const char *folder, enum db_role role,
+                            struct diag *diag);
+
 void sqlite_file_close(struct sqlite_file *file);
 
 /* Words the connection's last error. */

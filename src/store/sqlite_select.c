@@ -1,16 +1,29 @@
 #include "store/sqlite_select.h"
 
-static enum err scan(struct sqlite *sqlite, sqlite3_stmt *rows, size_t limit, db_visit *visit,
-                     void *context, struct diag *diag)
+/* A visitor, and whether it has had enough. */
+struct visit {
+    db_visit *visit;
+    void *context;
+    size_t left;
+};
+
+static enum err scan(struct sqlite *sqlite, sqlite3_stmt *rows, size_t limit, struct visit *visit,
+                     struct diag *diag)
 {
-    enum err err = OK;
     int code = SQLITE_DONE;
-    for (; err == OK && limit > 0 && (code = sqlite3_step(rows)) == SQLITE_ROW; limit--) {
+    for (; limit > 0 && visit->left > 0 && (code = sqlite3_step(rows)) == SQLITE_ROW; limit--) {
         struct cell cell = statement_cell(rows);
-        err = visit(context, &cell);
+        visit->left = visit->visit(visit->context, &cell) ? visit->left - 1 : 0;
     }
-    TRY(statement_finish(sqlite, rows, code, diag));
-    return err;
+    return statement_finish(sqlite, rows, code, diag);
+}
+
+static enum err scan_feed(struct sqlite *sqlite, uint64_t after, size_t limit, struct visit *visit,
+                          struct diag *diag)
+{
+    sqlite3_stmt *rows =
+        statement_bind(sqlite, CELLS_AFTER, (struct cell_key){0}, MIN(after, INT64_MAX));
+    return scan(sqlite, rows, limit, visit, diag);
 }
 
 static int compare_refs(const void *left, const void *right, void *is_descending)
@@ -47,28 +60,104 @@ enum err sqlite_find_versions(struct sqlite *sqlite, const struct version_range 
     return OK;
 }
 
-static enum err select_by_key(struct sqlite *sqlite, const struct query *query, db_visit *visit,
-                              void *context, struct diag *diag)
+static enum err select_versions(struct sqlite *sqlite, struct cell_key from, bool only_latest,
+                                struct visit *visit, struct diag *diag)
 {
-    struct version_range range = {query->key, sqlite->last_id, query->limit,
-                                  query->selection == SELECT_LATEST};
+    struct version_range range = {from, sqlite->last_id, only_latest ? 1 : visit->left,
+                                  only_latest};
+    if (from.ref > CELL_REF_MAX)
+        return OK;
     TRY(sqlite_find_versions(sqlite, &range, diag));
-    for (size_t i = 0; i < sqlite->found.len; i++) {
-        uint64_t before = sqlite->found.items[i].added_id - 1;
-        TRY(scan(sqlite, statement_bind(sqlite, CELLS_AFTER, (struct cell_key){0}, before), 1,
-                 visit, context, diag));
+    for (size_t i = 0; i < sqlite->found.len; i++)
+        TRY(scan_feed(sqlite, sqlite->found.items[i].added_id - 1, 1, visit, diag));
+    return OK;
+}
+
+struct column_text {
+    char text[CELL_COLUMN_MAX];
+    size_t len;
+};
+
+static bool take_column(void *context, const struct cell *cell)
+{
+    struct column_text *column = context;
+    column->len = MIN(cell->key.column.len, sizeof column->text);
+    memcpy(column->text, cell->key.column.data, column->len);
+    return false;
+}
+
+static int compare_slices(const void *a, const void *b)
+{
+    return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
+}
+
+/* Merges the row's filed columns, which it hops between in the tree, with those in memory. */
+static enum err merge_columns(struct sqlite *sqlite, struct cell_key key,
+                              const struct slice *recent, size_t count, struct visit *visit,
+                              struct diag *diag)
+{
+    struct column_text current;
+    for (size_t next = 0; visit->left > 0;) {
+        struct column_text filed = {0};
+        TRY(scan(sqlite, statement_bind(sqlite, COLUMN_AFTER, key, 0), 1,
+                 &(struct visit){take_column, &filed, 1}, diag));
+        while (next < count && slice_compare(recent[next], key.column) <= 0)
+            next++;
+        current = filed;
+        key.column = (struct slice){current.text, current.len};
+        if (next < count && (filed.len == 0 || slice_compare(recent[next], key.column) < 0))
+            key.column = recent[next];
+        if (key.column.len == 0)
+            break;
+        TRY(select_versions(sqlite, key, true, visit, diag));
     }
     return OK;
 }
 
-enum err sqlite_select(struct sqlite *sqlite, const struct query *query, db_visit *visit,
+static enum err select_row(struct sqlite *sqlite, struct cell_key key, struct visit *visit,
+                           struct diag *diag)
+{
+    column_names names = {0};
+    recent_columns(sqlite->recent, sqlite->pin, key.row, &names);
+    if (names.len > 1)
+        qsort(names.items, names.len, sizeof *names.items, compare_slices);
+    key.ref = 0;
+    enum err err = merge_columns(sqlite, key, names.items, names.len, visit, diag);
+    free(names.items);
+    return err;
+}
+
+static enum err select_index(struct sqlite *sqlite, const struct query *query, struct visit *visit,
+                             struct diag *diag)
+{
+    char beyond_all[INDEX_ENTRY_MAX + 1];
+    struct slice end = query->end;
+    if (end.len == 0)
+        end = (struct slice){memset(beyond_all, 0xFF, sizeof beyond_all), sizeof beyond_all};
+    enum statement which = query->selection == SELECT_INDEX ? ENTRIES_UPWARD : ENTRIES_DOWNWARD;
+    sqlite3_stmt *rows = statement_bind(sqlite, which, query->key, 0);
+    sqlite3_bind_blob(rows, END, end.data, (int)end.len, NULL);
+    return scan(sqlite, rows, SIZE_MAX, visit, diag);
+}
+
+enum err sqlite_select(struct sqlite *sqlite, const struct query *query, db_visit *visitor,
                        void *context, struct diag *diag)
 {
-    static const enum statement scans[] = {[SELECT_FEED] = CELLS_AFTER,
-                                           [SELECT_INDEX] = ENTRIES_AFTER,
-                                           [SELECT_CHECKPOINT] = CHECKPOINT};
-    if (query->selection == SELECT_HISTORY || query->selection == SELECT_LATEST)
-        return select_by_key(sqlite, query, visit, context, diag);
-    return scan(sqlite, statement_bind(sqlite, scans[query->selection], query->key, query->after),
-                query->limit, visit, context, diag);
+    struct visit visit = {visitor, context, query->limit};
+    switch (query->selection) {
+    case SELECT_HISTORY:
+    case SELECT_LATEST:
+        return select_versions(sqlite, query->key, query->selection == SELECT_LATEST, &visit, diag);
+    case SELECT_ROW:
+        return select_row(sqlite, query->key, &visit, diag);
+    case SELECT_FEED:
+        return scan_feed(sqlite, query->after, SIZE_MAX, &visit, diag);
+    case SELECT_HEAD:
+        return scan_feed(sqlite, sqlite->last_id - 1, 1, &visit, diag);
+    case SELECT_CHECKPOINTS:
+        return scan(sqlite, statement_bind(sqlite, CHECKPOINTS, query->key, 0), SIZE_MAX, &visit,
+                    diag);
+    default:
+        return select_index(sqlite, query, &visit, diag);
+    }
 }

@@ -4,9 +4,12 @@
     "SELECT ref_key, added_id FROM cell_keys "                                                     \
     "WHERE row_key = ?1 AND column_name = ?2 AND ref_key >= ?3 ORDER BY ref_key"
 
+#define ENTRIES_BETWEEN                                                                            \
+    "SELECT entry FROM index_entries "                                                             \
+    "WHERE index_name = ?2 AND entry >= ?1 AND entry < ?3 ORDER BY entry"
+
 static const char *const sql[STATEMENT_COUNT] = {
-    [BEGIN_READ] = "BEGIN",
-    [BEGIN_WRITE] = "BEGIN IMMEDIATE",
+    [BEGIN] = "BEGIN", /* Each file has one writer, so nobody can get between us and its lock. */
     [COMMIT] = "COMMIT",
     [ROLLBACK] = "ROLLBACK",
     [LAST_ADDED_ID] = "SELECT max(added_id) FROM schemaless_cells",
@@ -17,17 +20,22 @@ static const char *const sql[STATEMENT_COUNT] = {
     [KEYS_UPWARD] = KEYS_FROM,
     [KEYS_DOWNWARD] = KEYS_FROM " DESC",
     [INSERT_KEY] = "INSERT OR IGNORE INTO cell_keys VALUES (?1, ?2, ?3, ?4)",
-    [ENTRIES_AFTER] =
-        "SELECT entry FROM index_entries WHERE index_name = ?2 AND entry > ?1 ORDER BY entry",
+    [COLUMN_AFTER] = "SELECT '', column_name, 0, 0 FROM cell_keys "
+                     "WHERE row_key = ?1 AND column_name > ?2 ORDER BY column_name",
+    [FILED] = "SELECT '', '', 0, through FROM keys_filed",
+    [SAVE_FILED] = "UPDATE keys_filed SET through = ?4",
+    [ENTRIES_UPWARD] = ENTRIES_BETWEEN,
+    [ENTRIES_DOWNWARD] = ENTRIES_BETWEEN " DESC",
     [INSERT_ENTRY] = "INSERT OR IGNORE INTO index_entries VALUES (?2, ?1)",
     [DELETE_ENTRY] = "DELETE FROM index_entries WHERE index_name = ?2 AND entry = ?1",
-    [CHECKPOINT] = "SELECT '', '', fingerprint, added_id FROM checkpoints WHERE index_name = ?2",
+    [CHECKPOINTS] = "SELECT '', follower, fingerprint, added_id FROM checkpoints "
+                    "WHERE follower >= ?2 ORDER BY follower",
     [SAVE_CHECKPOINT] = "REPLACE INTO checkpoints VALUES (?2, ?4, ?3)",
 };
 
-enum err statements_prepare(struct sqlite *sqlite, struct diag *diag)
+enum err statements_prepare(struct sqlite *sqlite, size_t count, struct diag *diag)
 {
-    for (size_t i = 0; i < STATEMENT_COUNT; i++)
+    for (size_t i = 0; i < count; i++)
         if (sqlite3_prepare_v2(sqlite->file.handle, sql[i], -1, &sqlite->statements[i], NULL))
             return sqlite_file_error(&sqlite->file, diag);
     return OK;
@@ -37,10 +45,11 @@ sqlite3_stmt *statement_bind(struct sqlite *sqlite, enum statement which, struct
                              uint64_t added_id)
 {
     sqlite3_stmt *statement = sqlite->statements[which];
-    if (key.column.len > 0) {
+    if (which != CELLS_AFTER) {
         sqlite3_bind_blob(statement, ROW, key.row.len ? key.row.data : "", (int)key.row.len, NULL);
-        sqlite3_bind_text(statement, COLUMN, key.column.data, (int)key.column.len, NULL);
-        sqlite3_bind_int64(statement, REF, (int64_t)key.ref);
+        sqlite3_bind_text(statement, COLUMN, key.column.len ? key.column.data : "",
+                          (int)key.column.len, NULL);
+        sqlite3_bind_int64(statement, REF, (int64_t)MIN(key.ref, CELL_REF_MAX));
     }
     if (sqlite3_bind_parameter_count(statement) >= ADDED_ID)
         sqlite3_bind_int64(statement, ADDED_ID, (int64_t)added_id);
@@ -89,9 +98,9 @@ struct cell statement_cell(sqlite3_stmt *row)
     return cell;
 }
 
-enum err statements_begin(struct sqlite *sqlite, enum statement begin, struct diag *diag)
+enum err statements_begin(struct sqlite *sqlite, struct diag *diag)
 {
-    TRY(statement_run(sqlite, sqlite->statements[begin], diag));
+    TRY(statement_run(sqlite, sqlite->statements[BEGIN], diag));
     sqlite3_stmt *row = sqlite->statements[LAST_ADDED_ID];
     int code = sqlite3_step(row);
     sqlite->last_id = code == SQLITE_ROW ? (uint64_t)sqlite3_column_int64(row, 0) : 0;

@@ -7,8 +7,7 @@
 #include "store/sqlite_file.h"
 
 enum statement {
-    BEGIN_READ,
-    BEGIN_WRITE,
+    BEGIN,
     COMMIT,
     ROLLBACK,
     LAST_ADDED_ID,
@@ -17,17 +16,23 @@ enum statement {
     DELETE_CELLS_AFTER,
     KEYS_UPWARD,
     KEYS_DOWNWARD,
+    COLUMN_AFTER,
     INSERT_KEY,
-    ENTRIES_AFTER,
+    FILED,
+    SAVE_FILED,
+
+    FOLLOWER_STATEMENTS,
+    ENTRIES_UPWARD = FOLLOWER_STATEMENTS,
+    ENTRIES_DOWNWARD,
     INSERT_ENTRY,
     DELETE_ENTRY,
-    CHECKPOINT,
+    CHECKPOINTS,
     SAVE_CHECKPOINT,
     STATEMENT_COUNT,
 };
 
 /* A parameter has one number in every statement, and a selected column has that place. */
-enum field { ROW = 1, COLUMN, REF, ADDED_ID, BODY, IS_DELETED, CREATED_AT };
+enum field { ROW = 1, COLUMN, REF, ADDED_ID, BODY, IS_DELETED, CREATED_AT, END = REF };
 
 struct sqlite {
     struct db db;
@@ -42,7 +47,8 @@ struct sqlite {
     uint64_t last_id;
 };
 
-enum err statements_prepare(struct sqlite *sqlite, struct diag *diag);
+/* Prepares the first `count` of them. */
+enum err statements_prepare(struct sqlite *sqlite, size_t count, struct diag *diag);
 
 /* Readies a statement, with as much of the key and the id as it takes. */
 sqlite3_stmt *statement_bind(struct sqlite *sqlite, enum statement which, struct cell_key key,
@@ -59,7 +65,7 @@ enum err statement_run(struct sqlite *sqlite, sqlite3_stmt *statement, struct di
 struct cell statement_cell(sqlite3_stmt *row);
 
 /* Starts a snapshot or a transaction, and sets `last_id`. */
-enum err statements_begin(struct sqlite *sqlite, enum statement begin, struct diag *diag);
+enum err statements_begin(struct sqlite *sqlite, struct diag *diag);
 
 /* Ends either one, if it is still open, and keeps nothing of it. */
 void statements_roll_back(struct sqlite *sqlite);

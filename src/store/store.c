@@ -2,127 +2,169 @@
 
 #include "base/log.h"
 #include "base/system.h"
-#include "store/mailbox.h"
-#include "store/sqlite.h"
+#include "store/lane.h"
 
 enum {
-    READERS = 2,
-    /* These two bound how long the callbacks of one batch can hold the loop. */
-    WRITES_PER_COMMIT = 2048,
-    READS_PER_SNAPSHOT = 256,
+    ROLES = DB_READER + 1,
     /* Some seconds of work. Past it, waiting serves a caller worse than a refusal. */
     QUEUED_MAX = 200000,
+    /* How often we look for a bucket that has left its shard, and for how long. */
+    BEAT_MS = 20,
+    PARKED_MAX_MS = 2000,
+    /* Once in this many beats, each shard is asked for its buckets, and tested if it is failing. */
+    PROBE_BEATS = 5,
 };
 
-/* What a thread hands back to the loop: the writes of one commit, or some reads. */
-struct batch {
-    struct list link;
-    struct list items;
-    bool is_commit;
-    enum err result;
-    struct diag diag;
-};
+#define MOVED "the row's bucket is moving, or has moved to a shard that no --shard names"
 
-struct reader_thread {
+struct shard {
     struct store *store;
-    struct reader reader;
-    pthread_t thread;
+    struct lane lanes[ROLES];
+    struct write probe;
+    struct read look; /* At the membership. */
+    struct membership seen;
+    bool is_probing, is_looking;
 };
 
 struct store {
-    /* The loop's own. Work gathers here, and wakes each thread once per turn. */
-    struct list new_writes, new_reads;
+    struct shards links;
+    struct shard *shards;
+    size_t lanes_started;
+    uint8_t owners[BUCKETS];
     size_t queued;
-    struct diag trouble;
-    void (*committed)(void *context);
+    unsigned beats;
+
+    struct mailbox finished;
+    struct list parked_writes, parked_reads; /* Their bucket has moved, and we know not where. */
+    void (*committed)(void *context, uint32_t shard);
     void *context;
     uv_prepare_t before_sleep;
     uv_async_t wake;
-
-    struct mailbox writes, reads, finished;
-    struct db *writer_db;
-    pthread_t writer;
-    struct reader_thread readers[READERS];
+    uv_timer_t beat;
 };
 
-static struct batch *take_batch(struct mailbox *mailbox, size_t limit)
+static bool is_failing(const struct lane *lane)
 {
-    struct batch *batch = NEW(struct batch);
-    list_init(&batch->items);
-    mailbox_take(mailbox, &batch->items, limit);
-    return batch;
+    return lane->trouble.text[0] != '\0';
 }
 
-static void hand_back(struct store *store, struct batch *batch)
+static void submit(struct store *store, uint32_t shard, enum db_role role, struct list *link)
 {
-    if (list_is_empty(&batch->items)) { /* Another reader was quicker. */
-        free(batch);
+    list_push(&store->shards[shard].lanes[role].gathered, link);
+}
+
+static void route_write(struct store *store, struct write *write)
+{
+    if (write->update != NULL)
+        submit(store, write->update->shard, DB_INDEXES, &write->link);
+    else
+        submit(store, store_shard_of(store, write->cells[0].key.row), DB_CELLS, &write->link);
+}
+
+static void route_read(struct store *store, struct read *read)
+{
+    uint32_t shard = read->row.len > 0 ? store_shard_of(store, read->row) : read->shard;
+    submit(store, shard, DB_READER, &read->link);
+}
+
+void store_write(struct store *store, struct write *write)
+{
+    store->queued++;
+    write->parked_ms = 0;
+    route_write(store, write);
+}
+
+void store_read(struct store *store, struct read *read)
+{
+    store->queued++;
+    read->parked_ms = 0;
+    route_read(store, read);
+}
+
+/* Whether an operation whose bucket has moved should go on looking for it. */
+static bool may_wait(int64_t *parked_ms)
+{
+    int64_t now_ms = system_steady_us() / 1000;
+    if (*parked_ms == 0)
+        *parked_ms = now_ms;
+    return now_ms - *parked_ms < PARKED_MAX_MS;
+}
+
+static void finish_write(struct store *store, uint32_t shard, struct write *write)
+{
+    if (write->result == ERR_MOVED && may_wait(&write->parked_ms)) {
+        list_push(&store->parked_writes, &write->link);
         return;
     }
-    struct list one;
-    list_init(&one);
-    list_push(&one, &batch->link);
-    mailbox_post(&store->finished, &one);
+    if (write->result == ERR_MOVED)
+        write->result = ERR_UNAVAILABLE;
+    for (size_t i = 0; i < write->count; i++)
+        write->cells[i].shard = shard;
+    store->queued--;
+    write->done(write);
+}
+
+static void finish_read(struct store *store, struct read *read)
+{
+    if (read->result == ERR_MOVED && may_wait(&read->parked_ms)) {
+        list_push(&store->parked_reads, &read->link);
+        return;
+    }
+    if (read->result == ERR_MOVED)
+        read->result = FAIL(&read->diag, ERR_UNAVAILABLE, MOVED);
+    store->queued--;
+    read->done(read);
+}
+
+static void finish(struct store *store, const struct lane *lane, struct list *items)
+{
+    while (!list_is_empty(items)) {
+        struct list *link = list_shift(items);
+        if (lane->role == DB_READER)
+            finish_read(store, CONTAINER_OF(link, struct read, link));
+        else
+            finish_write(store, lane->shard, CONTAINER_OF(link, struct write, link));
+    }
+}
+
+/* Hands items back as failed, by the way that a thread's batch takes. */
+static void turn_away(struct store *store, struct lane *lane, struct list *items)
+{
+    if (list_is_empty(items))
+        return;
+    struct batch *batch = NEW(struct batch);
+    *batch = (struct batch){.lane = lane, .is_turned_away = true};
+    list_init(&batch->items);
+    list_splice(&batch->items, items);
+    LIST_EACH (link, &batch->items) {
+        if (lane->role == DB_READER) {
+            struct read *read = CONTAINER_OF(link, struct read, link);
+            read->result = ERR_UNAVAILABLE;
+            read->diag = lane->trouble;
+        } else {
+            CONTAINER_OF(link, struct write, link)->result = ERR_UNAVAILABLE;
+        }
+    }
+    list_push(items, &batch->link);
+    mailbox_post(&store->finished, items);
     uv_async_send(&store->wake);
 }
 
-static void *write_forever(void *argument)
+static void note_health(struct store *store, struct lane *lane, const struct batch *batch)
 {
-    struct store *store = argument;
-    struct db *db = store->writer_db;
-    while (mailbox_wait(&store->writes)) {
-        struct batch *batch = take_batch(&store->writes, WRITES_PER_COMMIT);
-        batch->is_commit = true;
-        batch->result = db->ops->commit(db, &batch->items, system_epoch_ms(), &batch->diag);
-        hand_back(store, batch);
-    }
-    return NULL;
-}
+    if (lane->role == DB_CELLS && batch->result != OK && !is_failing(lane))
+        LOG_ERROR("shard %u refuses writes: %s", lane->shard, batch->diag.text);
+    else if (lane->role == DB_CELLS && batch->result == OK && is_failing(lane))
+        LOG_INFO("shard %u takes writes again", lane->shard);
 
-static void *read_forever(void *argument)
-{
-    struct reader_thread *self = argument;
-    struct reader *reader = &self->reader;
-    while (mailbox_wait(&self->store->reads)) {
-        struct batch *batch = take_batch(&self->store->reads, READS_PER_SNAPSHOT);
-        LIST_EACH (link, &batch->items) {
-            struct read *read = CONTAINER_OF(link, struct read, link);
-            reader->arena = &read->arena;
-            reader->diag = &read->diag;
-            read->result = read->run(read, reader);
-        }
-        reader->db->ops->end_snapshot(reader->db);
-        hand_back(self->store, batch);
-    }
-    return NULL;
-}
-
-static void finish_commit(struct store *store, struct batch *batch)
-{
-    if (batch->result != OK && store_trouble(store) == NULL)
-        LOG_ERROR("%s; refusing writes until that passes", batch->diag.text);
-    else if (batch->result == OK && store_trouble(store) != NULL)
-        LOG_INFO("the store takes writes again");
-    store->trouble = batch->diag;
-
-    while (!list_is_empty(&batch->items)) {
-        struct write *write = CONTAINER_OF(list_shift(&batch->items), struct write, link);
-        if (batch->result != OK)
-            write->result = ERR_UNAVAILABLE;
-        store->queued--;
-        write->done(write);
-    }
-    if (store->committed != NULL)
-        store->committed(store->context);
-}
-
-static void finish_reads(struct store *store, struct batch *batch)
-{
-    while (!list_is_empty(&batch->items)) {
-        struct read *read = CONTAINER_OF(list_shift(&batch->items), struct read, link);
-        store->queued--;
-        read->done(read);
-    }
+    lane->trouble.text[0] = '\0';
+    if (batch->result == OK || lane->role == DB_INDEXES) /* Followers pace themselves. */
+        return;
+    diag_set(&lane->trouble, "shard %u: %s", lane->shard, batch->diag.text);
+    struct list waiting;
+    list_init(&waiting);
+    mailbox_take(&lane->inbox, &waiting, SIZE_MAX);
+    turn_away(store, lane, &waiting);
 }
 
 static void on_wake(uv_async_t *wake)
@@ -133,85 +175,152 @@ static void on_wake(uv_async_t *wake)
     mailbox_take(&store->finished, &batches, SIZE_MAX);
     while (!list_is_empty(&batches)) {
         struct batch *batch = CONTAINER_OF(list_shift(&batches), struct batch, link);
-        (batch->is_commit ? finish_commit : finish_reads)(store, batch);
+        struct lane *lane = batch->lane;
+        if (!batch->is_turned_away)
+            note_health(store, lane, batch);
+        finish(store, lane, &batch->items);
+        if (lane->role == DB_CELLS && !batch->is_turned_away && store->committed != NULL)
+            store->committed(store->context, lane->shard);
         free(batch);
     }
+}
+
+static void post(struct store *store, struct lane *lane)
+{
+    if (is_failing(lane))
+        turn_away(store, lane, &lane->gathered);
+    else
+        mailbox_post(&lane->inbox, &lane->gathered);
 }
 
 static void on_before_sleep(uv_prepare_t *prepare)
 {
     struct store *store = prepare->data;
-    mailbox_post(&store->writes, &store->new_writes);
-    mailbox_post(&store->reads, &store->new_reads);
+    for (size_t i = 0; i < store->links.count; i++)
+        for (size_t role = 0; role < ROLES; role++)
+            post(store, &store->shards[i].lanes[role]);
 }
 
-static void start_thread(pthread_t *thread, const char *name, void *(*body)(void *), void *argument)
+static void learn_buckets(struct store *store, const struct membership *membership)
 {
-    int failed = pthread_create(thread, NULL, body, argument);
-    ASSERT(!failed);
-    pthread_setname_np(*thread, name);
+    for (uint32_t bucket = 0; bucket < BUCKETS; bucket++)
+        if (membership_has(membership, bucket))
+            store->owners[bucket] = (uint8_t)membership->shard;
 }
 
-/* Readers go first: only the last connection to close folds the log into the file. */
+static enum err look(struct read *read, struct reader *reader)
+{
+    struct shard *shard = CONTAINER_OF(read, struct shard, look);
+    return reader->db->ops->get_membership(reader->db, &shard->seen, reader->diag);
+}
+
+static void on_looked(struct read *read)
+{
+    struct shard *shard = CONTAINER_OF(read, struct shard, look);
+    struct membership *known = &shard->store->links.links[read->shard].membership;
+    shard->is_looking = false;
+    if (read->result == OK && shard->seen.epoch > known->epoch) {
+        *known = shard->seen;
+        learn_buckets(shard->store, known);
+    }
+}
+
+static void on_probed(struct write *write)
+{
+    CONTAINER_OF(write, struct shard, probe)->is_probing = false;
+}
+
+static void unpark(struct store *store)
+{
+    while (!list_is_empty(&store->parked_writes))
+        route_write(store, CONTAINER_OF(list_shift(&store->parked_writes), struct write, link));
+    while (!list_is_empty(&store->parked_reads))
+        route_read(store, CONTAINER_OF(list_shift(&store->parked_reads), struct read, link));
+}
+
+/* Unlike all else, it goes to a lane that is failing. */
+static void post_probe(struct store *store, struct lane *lane, struct list *link)
+{
+    struct list one;
+    list_init(&one);
+    list_push(&one, link);
+    store->queued++;
+    mailbox_post(&lane->inbox, &one);
+}
+
+static void on_beat(uv_timer_t *beat)
+{
+    struct store *store = beat->data;
+    bool is_due = ++store->beats % PROBE_BEATS == 0;
+    bool has_parked = !list_is_empty(&store->parked_writes) || !list_is_empty(&store->parked_reads);
+    for (uint32_t i = 0; i < store->links.count; i++) {
+        struct shard *shard = &store->shards[i];
+        struct lane *writer = &shard->lanes[DB_CELLS];
+        struct lane *readers = &shard->lanes[DB_READER];
+        if ((is_due || has_parked) && !shard->is_looking) {
+            shard->is_looking = true;
+            post_probe(store, readers, &shard->look.link);
+        }
+        if (is_due && (is_failing(writer) || is_failing(readers)) && !shard->is_probing) {
+            shard->is_probing = true;
+            post_probe(store, writer, &shard->probe.link);
+        }
+    }
+    unpark(store);
+}
+
+/* The cells' connections close last: only then does SQLite fold its log into the file. */
 static void disconnect(struct store *store)
 {
-    for (size_t i = 0; i < READERS && store->readers[i].reader.db != NULL; i++)
-        reader_fini(&store->readers[i].reader);
-    if (store->writer_db != NULL)
-        store->writer_db->ops->close(store->writer_db);
+    for (size_t i = 0; i < store->lanes_started; i++)
+        lane_stop(&store->shards[i / ROLES].lanes[i % ROLES]);
+    shards_close(&store->links);
+    mailbox_fini(&store->finished);
 }
 
-enum err store_open_reader(const struct store_options *options, struct reader *out,
-                           struct diag *diag)
+static enum err start_lanes(struct store *store, struct diag *diag)
 {
-    *out = (struct reader){.diag = diag};
-    return sqlite_open_reader(options->folder, NULL, &out->db, diag);
+    for (uint32_t i = 0; i < store->links.count; i++) {
+        struct shard *shard = &store->shards[i];
+        shard->store = store;
+        shard->probe.done = on_probed;
+        shard->look = (struct read){.shard = i, .run = look, .done = on_looked};
+        learn_buckets(store, &store->links.links[i].membership);
+        for (enum db_role role = 0; role <= DB_READER; role++) {
+            store->lanes_started++;
+            TRY(lane_start(&shard->lanes[role], &store->links, i, role, &store->finished,
+                           &store->wake, diag));
+        }
+    }
+    return OK;
 }
 
 enum err store_open(uv_loop_t *loop, const struct store_options *options, struct store **out,
                     struct diag *diag)
 {
+    struct shards links;
+    TRY(shards_open(options, DB_CELLS, &links, diag));
     struct store *store = NEW(struct store);
-    enum err err =
-        sqlite_open_writer(options->folder, SQLITE_GENERATION_CELLS, &store->writer_db, diag);
-    for (size_t i = 0; i < READERS && err == OK; i++)
-        err = sqlite_open_reader(options->folder, store->writer_db, &store->readers[i].reader.db,
-                                 diag);
+    store->links = links;
+    store->shards = mem_zalloc(links.count, sizeof *store->shards);
+    mailbox_init(&store->finished);
+    enum err err = start_lanes(store, diag);
     if (err != OK) {
         disconnect(store);
-        free(store);
+        store_free(store);
         return err;
     }
 
-    list_init(&store->new_writes);
-    list_init(&store->new_reads);
-    mailbox_init(&store->writes);
-    mailbox_init(&store->reads);
-    mailbox_init(&store->finished);
+    list_init(&store->parked_writes);
+    list_init(&store->parked_reads);
     uv_async_init(loop, &store->wake, on_wake);
     uv_prepare_init(loop, &store->before_sleep);
-    store->wake.data = store->before_sleep.data = store;
+    uv_timer_init(loop, &store->beat);
+    store->wake.data = store->before_sleep.data = store->beat.data = store;
     uv_prepare_start(&store->before_sleep, on_before_sleep);
-
-    start_thread(&store->writer, "hailer-write", write_forever, store);
-    for (size_t i = 0; i < READERS; i++) {
-        store->readers[i].store = store;
-        start_thread(&store->readers[i].thread, "hailer-read", read_forever, &store->readers[i]);
-    }
+    uv_timer_start(&store->beat, on_beat, BEAT_MS, BEAT_MS);
     *out = store;
     return OK;
-}
-
-void store_write(struct store *store, struct write *write)
-{
-    store->queued++;
-    list_push(&store->new_writes, &write->link);
-}
-
-void store_read(struct store *store, struct read *read)
-{
-    store->queued++;
-    list_push(&store->new_reads, &read->link);
 }
 
 enum err store_admit(const struct store *store, struct diag *diag)
@@ -222,20 +331,57 @@ enum err store_admit(const struct store *store, struct diag *diag)
     return OK;
 }
 
-const char *store_trouble(const struct store *store)
+uint32_t store_shard_count(const struct store *store)
 {
-    return store->trouble.text[0] != '\0' ? store->trouble.text : NULL;
+    return (uint32_t)store->links.count;
 }
 
-void store_watch(struct store *store, void (*committed)(void *context), void *context)
+uint32_t store_shard_of(const struct store *store, struct slice row)
+{
+    return store->links.count > 1 ? store->owners[bucket_of(row)] : 0;
+}
+
+const struct shard_link *store_shard(const struct store *store, uint32_t shard)
+{
+    return &store->links.links[shard];
+}
+
+const char *store_trouble(const struct store *store, uint32_t shard)
+{
+    const struct lane *lane = &store->shards[shard].lanes[DB_CELLS];
+    return is_failing(lane) ? lane->trouble.text : NULL;
+}
+
+const char *store_any_trouble(const struct store *store)
+{
+    for (uint32_t shard = 0; shard < store->links.count; shard++)
+        if (store_trouble(store, shard) != NULL)
+            return store_trouble(store, shard);
+    return NULL;
+}
+
+const char *store_failure(const struct store *store, struct slice row)
+{
+    const char *trouble = store_trouble(store, store_shard_of(store, row));
+    return trouble != NULL ? trouble : MOVED;
+}
+
+void store_watch(struct store *store, void (*committed)(void *context, uint32_t shard),
+                 void *context)
 {
     store->committed = committed;
     store->context = context;
 }
 
+bool store_is_shared(const struct store *store)
+{
+    return store->links.options.shard_count > 0;
+}
+
 void store_drain(struct store *store)
 {
     while (store->queued > 0) {
+        unpark(store);
         on_before_sleep(&store->before_sleep);
         mailbox_wait(&store->finished);
         on_wake(&store->wake);
@@ -245,21 +391,14 @@ void store_drain(struct store *store)
 void store_close(struct store *store)
 {
     store_drain(store);
-    mailbox_close(&store->writes);
-    mailbox_close(&store->reads);
-    pthread_join(store->writer, NULL);
-    for (size_t i = 0; i < READERS; i++)
-        pthread_join(store->readers[i].thread, NULL);
-
     disconnect(store);
-    mailbox_fini(&store->writes);
-    mailbox_fini(&store->reads);
-    mailbox_fini(&store->finished);
     uv_close((uv_handle_t *)&store->before_sleep, NULL);
     uv_close((uv_handle_t *)&store->wake, NULL);
+    uv_close((uv_handle_t *)&store->beat, NULL);
 }
 
 void store_free(struct store *store)
 {
+    free(store->shards);
     free(store);
 }

@@ -32,8 +32,7 @@ void claim_put_json(struct buf *out, const struct claim *claim)
 enum err claim_parse(const struct cell *cell, struct arena *arena, struct claim *out,
                      struct diag *diag)
 {
-    yyjson_val *body = NULL;
-    (void)json_parse_object(cell->body, arena, &body, NULL); /* Then there is no trip. */
+    yyjson_val *body = json_parse(cell->body, arena);
     out->status_ref = (uint32_t)yyjson_get_uint(yyjson_obj_get(body, "ref_key"));
     if (!trip_id_parse(json_slice(yyjson_obj_get(body, "trip_uuid")), &out->trip) ||
         out->status_ref < 2)

@@ -97,6 +97,23 @@ enum err meter_parse(yyjson_val *fare, yyjson_val *extras, struct arena *arena, 
     return err;
 }
 
+bool meter_is_recorded(struct slice meter, const struct trip_status *status)
+{
+    if (status->state == TRIP_COMPLETED)
+        return slice_eq(meter, status->fare);
+    struct arena arena = {0};
+    yyjson_val *given = json_parse(meter, &arena);
+    yyjson_val *bill = json_parse(status->fare, &arena);
+    bool is_metered = yyjson_equals_str(yyjson_obj_get(bill, "source"), "meter");
+    yyjson_val *total = yyjson_obj_get(given, "meter_minor");
+    bool is_same =
+        yyjson_equals(yyjson_obj_get(given, "extras_minor"),
+                      yyjson_obj_get(bill, "extras_minor")) &&
+        (is_metered ? yyjson_equals(total, yyjson_obj_get(bill, "base_minor")) : total == NULL);
+    arena_fini(&arena);
+    return is_same;
+}
+
 static int64_t scale(int64_t amount, int64_t times, int64_t over)
 {
     return (amount * times + over / 2) / over;
@@ -116,9 +133,7 @@ void fare_put_json(struct buf *out, const struct tariff *tariff, const struct tr
     int64_t time = scale(rate->per_minute_minor, MIN(seconds, DURATION_MAX_SECONDS), 60);
     int64_t surge = scale(base + distance + time, trip->request.surge - SURGE_NONE, SURGE_NONE);
 
-    yyjson_val *meter = NULL;
-    if (status->fare.len > 0)
-        (void)json_parse_object(status->fare, arena, &meter, NULL);
+    yyjson_val *meter = json_parse(status->fare, arena);
     yyjson_val *metered = yyjson_obj_get(meter, "meter_minor");
     yyjson_val *currency = yyjson_obj_get(meter, "currency");
     int64_t extras = yyjson_get_sint(yyjson_obj_get(meter, "extras_minor"));

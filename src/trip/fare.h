@@ -27,6 +27,9 @@ enum err tariff_add_rate(struct tariff *tariff, struct slice text, struct diag *
 enum err meter_parse(yyjson_val *fare, yyjson_val *extras, struct arena *arena, struct slice *out,
                      struct diag *diag);
 
+/* Whether a COMPLETED or BILLED status says what that meter says. */
+bool meter_is_recorded(struct slice meter, const struct trip_status *status);
+
 /* Writes the body of the `payment` cell for a COMPLETED trip. Its parts add up to its total. */
 void fare_put_json(struct buf *out, const struct tariff *tariff, const struct trip *trip,
                    int64_t distance_m, struct arena *arena);

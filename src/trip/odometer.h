@@ -1,25 +1,18 @@
-/* Adds up the distance along GPS fixes, leaving out the noise of standing still.
+/* The distance driven along a ride's GPS fixes, without what the GPS made up.
  *
- * A parked phone wanders by ten metres a fix, which over a long light is a kilometre. So fixes
- * near one another are merged into a stop, at their mean, and only the way from stop to stop
- * counts. A moving car makes a stop of every fix or few, and loses almost nothing. */
+ * A parked phone wanders by ten metres a fix, which over a long light is a kilometre, and now and
+ * then a fix lands far away. So wild fixes are dropped, each standstill becomes one point, and what
+ * wobble is left is straightened. Corners stay. */
 #pragma once
+
+#include <stddef.h>
 
 #include "geo/point.h"
 
-struct odometer_stop {
-    struct point mean;
-    uint32_t fixes;
-    double reached_m; /* The distance up to the stop before this one. */
+struct route_fix {
+    struct point at;
+    int64_t at_ms;
 };
 
-/* Zeroed, it has seen nothing. */
-struct odometer {
-    struct odometer_stop earlier, previous, current; /* Enough to take one back. */
-    struct point first, last;
-    uint32_t stops;
-};
-
-void odometer_add(struct odometer *odometer, struct point fix);
-
-double odometer_total_m(const struct odometer *odometer);
+/* Overwrites `fixes`. */
+double odometer_distance_m(struct route_fix *fixes, size_t count);

@@ -119,8 +119,7 @@ enum err trip_request_parse(const struct cell *cell, struct arena *arena, struct
                             struct diag *diag)
 {
     struct source source = {.text = cell->body, .arena = arena, .is_stored = true};
-    yyjson_val *object = NULL;
-    (void)json_parse_object(cell->body, arena, &object, NULL); /* Then there is no rider. */
+    yyjson_val *object = json_parse(cell->body, arena);
     json_pick(object, members, source.values, CELL_MEMBERS);
 
     *out = (struct trip_request){

@@ -118,9 +118,8 @@ enum err trip_status_parse(const struct cell *cell, struct arena *arena, struct 
         SLICE_INIT("searching_since"), SLICE_INIT("expires_at"), SLICE_INIT("pickup_at"),
         SLICE_INIT("accepted_at"),     SLICE_INIT("started_at"), SLICE_INIT("fare"),
     };
-    yyjson_val *body = NULL;
     yyjson_val *values[COUNT];
-    (void)json_parse_object(cell->body, arena, &body, NULL); /* Then there is no state. */
+    yyjson_val *body = json_parse(cell->body, arena);
     json_pick(body, names, values, COUNT);
 
     /* The reason is the event's name, unless the caller gave one; then the event is spelled out. */

@@ -67,6 +67,10 @@ enum err trip_step_parse(struct slice verb, yyjson_val *body, struct slice drive
     TRY(json_get_text(values[REASON], "reason", 0, TRIP_REASON_MAX, &out->reason, diag));
     if (driver.len > 0 && (!slice_eq(named, driver) || out->event == ON_ASSIGN))
         return FAIL(diag, ERR_FORBIDDEN, "a driver's socket takes only that driver's own steps");
+    /* A client's null for its rider must not turn into a service's cancel. */
+    if (named.len == 0 && rider.len == 0 && (values[DRIVER] != NULL || values[RIDER] != NULL))
+        return FAIL(diag, ERR_INVALID, "%s: expected an id, or no such member",
+                    names[values[DRIVER] != NULL ? DRIVER : RIDER].data);
     TRY(name_person(out, named, rider, diag));
 
     if (json_is_absent(values[FARE]) && json_is_absent(values[EXTRAS]))
@@ -97,7 +101,7 @@ static bool was_taken(const struct trip *trip, const struct trip_step *step)
                slice_eq(step->person, status->driver);
 
     if (trip_event_actor(step->event) == BY_DRIVER &&
-        (trip_passes_of(trip, step->person) & 1U << step->event) != 0)
+        (trip_passes_of(trip, step->person).events & 1U << step->event) != 0)
         return true;
     enum trip_event last = status->event == ON_NO_SHOW ? ON_DRIVER_CANCEL : status->event;
     return status->state == TRIP_CANCELLED && last == step->event && is_party(trip, step);
@@ -113,8 +117,12 @@ enum err trip_step_judge(const struct trip *trip, const struct trip_step *step,
 
     bool is_allowed = trip_state_after(state, *event) != TRIP_NONE;
     *is_repeat = !is_allowed || !is_party(trip, step);
-    if (!*is_repeat || was_taken(trip, step))
+    if (!*is_repeat)
         return OK;
+    if (was_taken(trip, step))
+        return step->meter.len == 0 || meter_is_recorded(step->meter, &trip->status)
+                   ? OK
+                   : FAIL(diag, ERR_CONFLICT, "the trip was completed with another fare or extras");
     if (is_allowed)
         return FAIL(diag, ERR_CONFLICT, "%s_uuid: %.*s is not on this trip",
                     trip_actor_name(trip_event_actor(*event)).data, SLICE_ARG(step->person));

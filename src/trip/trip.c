@@ -43,17 +43,17 @@ bool trip_status_follows_passes(const struct trip_status *status)
     return status->offers > (status->driver.len > 0 ? 1U : 0U);
 }
 
-unsigned trip_passes_of(const struct trip *trip, struct slice driver)
+struct passes trip_passes_of(const struct trip *trip, struct slice driver)
 {
-    unsigned events = 0;
+    struct passes passes = {0};
     for (size_t at = 0; at < trip->passes.len;) {
         const char *pass = trip->passes.data + at;
         struct slice who = {pass + PASS_HEAD, (unsigned char)pass[1]};
         if (slice_eq(who, driver))
-            events |= 1U << pass[0];
+            passes = (struct passes){passes.count + 1, passes.events | 1U << pass[0]};
         at += PASS_HEAD + who.len;
     }
-    return events;
+    return passes;
 }
 
 char *trip_own(struct trip *trip)
@@ -92,7 +92,7 @@ static void put_assigned_driver(struct buf *out, const struct trip_status *statu
     buf_put_char(out, '}');
 }
 
-void trip_put_json(struct buf *out, const struct trip *trip)
+static void put_trip(struct buf *out, const struct trip *trip, struct slice fare)
 {
     const struct trip_status *status = &trip->status;
     bool is_offered = status->state == TRIP_OFFERED;
@@ -118,7 +118,33 @@ void trip_put_json(struct buf *out, const struct trip *trip)
     buf_put_int(json_key(out, "updated_at_epoch_ms"), status->at_ms);
     buf_put_int(json_key(out, "poll_interval_ms"),
                 is_searching ? POLL_SEARCHING_MS : POLL_RIDING_MS);
-    if (status->state == TRIP_BILLED && status->fare.len > 0)
-        buf_put(json_key(out, "fare"), status->fare);
+    if (fare.len > 0)
+        buf_put(json_key(out, "fare"), fare);
     buf_put_char(out, '}');
+}
+
+static struct slice fare_billed(const struct trip *trip)
+{
+    return trip->status.state == TRIP_BILLED ? trip->status.fare : (struct slice){0};
+}
+
+void trip_put_json(struct buf *out, const struct trip *trip)
+{
+    put_trip(out, trip, fare_billed(trip));
+}
+
+void trip_put_payment_event(struct buf *out, const struct trip *trip, struct slice fare)
+{
+    struct trip_name name;
+    buf_put_char(out, '{');
+    json_put_string(json_key(out, "trip_uuid"), trip_id_format(trip->id, &name));
+    buf_put_int(json_key(out, "ref_key"), trip->status.ref);
+    json_put_string(json_key(out, "state"), trip_state_name(trip->status.state));
+    put_trip(json_key(out, "trip"), trip, fare);
+    buf_put_char(out, '}');
+}
+
+void trip_put_event(struct buf *out, const struct trip *trip)
+{
+    trip_put_payment_event(out, trip, fare_billed(trip));
 }

@@ -20,8 +20,11 @@ void trip_advance(struct trip *trip, const struct trip_status *status, struct ar
 /* Whether any status before this one can have been a pass. If not, nobody needs to read them. */
 bool trip_status_follows_passes(const struct trip_status *status);
 
-/* The events by which `driver` has let the trip go, as a mask of 1 << event. */
-unsigned trip_passes_of(const struct trip *trip, struct slice driver);
+/* How often `driver` has let the trip go, and by which events, as a mask of 1 << event. */
+struct passes {
+    unsigned count, events;
+};
+struct passes trip_passes_of(const struct trip *trip, struct slice driver);
 
 /* Gives the trip its own copy of its text. Returns the block to free. */
 char *trip_own(struct trip *trip);
@@ -30,3 +33,9 @@ char *trip_own(struct trip *trip);
 struct trip *trip_copy(const struct trip *trip, struct arena *arena);
 
 void trip_put_json(struct buf *out, const struct trip *trip);
+
+/* {trip_uuid, ref_key, state, trip}: the latest step, as streams and webhooks carry it. */
+void trip_put_event(struct buf *out, const struct trip *trip);
+
+/* The same, with a fare that the trip is not billed for yet. */
+void trip_put_payment_event(struct buf *out, const struct trip *trip, struct slice fare);

@@ -14,7 +14,7 @@ enum { GENERATION_CELLS = 40 };
 
 struct rig {
     char folder[32];
-    struct db *writer;
+    struct db *writer, *indexer;
     struct reader reader;
     struct arena arena;
     struct diag diag;
@@ -22,14 +22,18 @@ struct rig {
 
 static enum err rig_open(struct rig *rig)
 {
-    TRY(sqlite_open_writer(rig->folder, GENERATION_CELLS, &rig->writer, &rig->diag));
+    struct sqlite_options options = {rig->folder, GENERATION_CELLS};
+    TRY(sqlite_open(&options, DB_CELLS, NULL, &rig->writer, &rig->diag));
+    TRY(sqlite_open(&options, DB_INDEXES, rig->writer, &rig->indexer, &rig->diag));
     rig->reader = (struct reader){.arena = &rig->arena, .diag = &rig->diag};
-    return sqlite_open_reader(rig->folder, rig->writer, &rig->reader.db, &rig->diag);
+    return sqlite_open(&options, DB_READER, rig->writer, &rig->reader.db, &rig->diag);
 }
 
 static void rig_close(struct rig *rig)
 {
     reader_fini(&rig->reader);
+    rig->reader.db->ops->close(rig->reader.db);
+    rig->indexer->ops->close(rig->indexer);
     rig->writer->ops->close(rig->writer);
 }
 
@@ -62,7 +66,7 @@ static enum err commit_all(struct rig *rig, struct write *writes, size_t count)
     list_init(&list);
     for (size_t i = 0; i < count; i++)
         list_push(&list, &writes[i].link);
-    return rig->writer->ops->commit(rig->writer, &list, 1, &rig->diag);
+    return rig->writer->ops->commit(rig->writer, &list, EPOCH_OPEN, 1, &rig->diag);
 }
 
 static enum err commit(struct rig *rig, struct write write)
@@ -89,6 +93,9 @@ TEST(of_writers_at_one_ref_one_wins_and_its_twin_agrees)
     assert_int_equal(commit_all(rig, writes, ARRAY_LEN(writes)), OK);
     for (size_t i = 0; i < ARRAY_LEN(cells); i++)
         assert_int_equal(writes[i].result, expected[i]);
+    assert_false(writes[0].is_repeat);
+    assert_true(writes[2].is_repeat);
+    assert_int_equal(cells[2].added_id, cells[0].added_id);
 }
 
 TEST(a_write_that_loses_leaves_nothing_and_no_gap)
@@ -136,21 +143,98 @@ TEST(bodies_of_any_size_come_back_as_given_after_a_restart)
         assert_true(slice_eq(history.items[i].body, cells[i].body));
 }
 
-TEST(an_index_moves_with_its_checkpoint)
+TEST(the_head_is_the_last_cell_of_the_snapshot)
+{
+    struct rig *rig = *state;
+    struct cell cells[] = {cell_of("b", 1, "1"), cell_of("a", 1, "2")};
+    struct position head;
+    assert_int_equal(read_head(&rig->reader, &head), OK);
+    assert_int_equal(head.added_id, 0);
+
+    assert_int_equal(commit_all(rig, &(struct write){.cells = cells, .count = 2}, 1), OK);
+    assert_int_equal(read_head(&rig->reader, &head), OK);
+    assert_int_equal(head.added_id, 0);
+
+    rig->reader.db->ops->end_snapshot(rig->reader.db);
+    assert_int_equal(read_head(&rig->reader, &head), OK);
+    assert_int_equal(head.added_id, 2);
+    assert_int_equal(head.fingerprint, cell_position(&cells[1]).fingerprint);
+}
+
+static enum err update(struct rig *rig, struct index_update step)
+{
+    rig->reader.db->ops->end_snapshot(rig->reader.db);
+    return rig->indexer->ops->update(rig->indexer, &step, &rig->diag);
+}
+
+/* The entries of the index "mine" in a range, each with a space after it. */
+static struct slice entries(struct rig *rig, enum selection selection, const char *from,
+                            const char *end, size_t limit)
+{
+    struct query query = {selection, {slice_of(from), SLICE("mine"), 0}, slice_of(end), 0, limit};
+    struct cells found;
+    struct buf text = {0};
+    assert_int_equal(read_cells(&rig->reader, &query, &found), OK);
+    for (size_t i = 0; i < found.len; i++)
+        buf_printf(&text, "%.*s ", SLICE_ARG(found.items[i].key.row));
+    struct slice kept = arena_copy(&rig->arena, buf_slice(&text));
+    buf_fini(&text);
+    return kept;
+}
+
+static struct index_change entry(const char *index, const char *text, bool is_removal)
+{
+    return (struct index_change){slice_of(index), slice_of(text), is_removal};
+}
+
+TEST(an_index_is_read_in_ranges_both_ways)
 {
     struct rig *rig = *state;
     const struct index_change changes[] = {
-        {SLICE("b"), false}, {SLICE("a"), false}, {SLICE("c"), false}, {SLICE("b"), true}};
-    struct index_update update = {SLICE("mine"), changes, ARRAY_LEN(changes), {7, UINT32_MAX}};
-    assert_int_equal(commit(rig, (struct write){.update = &update}), OK);
+        entry("mine", "c", false),  entry("mine", "\xFF", false), entry("mine", "a", false),
+        entry("mine", "b", false),  entry("mine", "ab", false),   entry("mine", "a", false),
+        entry("mine", "b", true),   entry("mine", "x", true),     entry("min", "z", false),
+        entry("mine2", "0", false),
+    };
+    assert_int_equal(update(rig, (struct index_update){.changes = changes, ARRAY_LEN(changes)}),
+                     OK);
+    assert_slice(entries(rig, SELECT_INDEX, "", "", 9), SLICE("a ab c \xFF "));
+    assert_slice(entries(rig, SELECT_INDEX, "a", "c", 9), SLICE("a ab "));
+    assert_slice(entries(rig, SELECT_INDEX, "aa", "", 2), SLICE("ab c "));
+    assert_slice(entries(rig, SELECT_INDEX, "c", "c", 9), SLICE(""));
+    assert_slice(entries(rig, SELECT_INDEX_DOWNWARD, "", "", 9), SLICE("\xFF c ab a "));
+    assert_slice(entries(rig, SELECT_INDEX_DOWNWARD, "a", "c", 9), SLICE("ab a "));
+    assert_slice(entries(rig, SELECT_INDEX_DOWNWARD, "", "d", 2), SLICE("c ab "));
+}
 
-    struct cells entries;
+/* Moves a checkpoint, and adds one entry with it. */
+static enum err step(struct rig *rig, const char *follower, uint64_t from, uint64_t to,
+                     const char *text)
+{
+    struct index_change change = entry("mine", text, false);
+    return update(rig, (struct index_update){.follower = slice_of(follower),
+                                             .from = {from, from > 0 ? UINT32_MAX : 0},
+                                             .to = {to, UINT32_MAX},
+                                             .changes = &change,
+                                             .count = 1});
+}
+
+TEST(an_index_moves_only_with_its_checkpoint)
+{
+    struct rig *rig = *state;
+    assert_int_equal(step(rig, "g", 3, 7, "a"), ERR_CONFLICT);
+    assert_int_equal(step(rig, "g", 0, 7, "b"), OK);
+    assert_int_equal(step(rig, "g", 0, 8, "c"), ERR_CONFLICT);
+    assert_int_equal(step(rig, "f", 7, 8, "d"), ERR_CONFLICT);
+    assert_int_equal(step(rig, "g", 7, 9, "e"), OK);
+    rig_close(rig);
+    assert_int_equal(rig_open(rig), OK);
+
     struct position checkpoint;
-    assert_int_equal(read_index(&rig->reader, SLICE("mine"), SLICE("a"), 9, &entries), OK);
-    assert_int_equal(entries.len, 1);
-    assert_slice(entries.items[0].key.row, SLICE("c"));
-    assert_int_equal(read_checkpoint(&rig->reader, SLICE("mine"), &checkpoint), OK);
-    assert_int_equal(checkpoint.added_id, 7);
+    assert_slice(entries(rig, SELECT_INDEX, "", "", 9), SLICE("b e "));
+    assert_int_equal(read_checkpoint(&rig->reader, SLICE("f"), &checkpoint), ERR_NOT_FOUND);
+    assert_int_equal(read_checkpoint(&rig->reader, SLICE("g"), &checkpoint), OK);
+    assert_int_equal(checkpoint.added_id, 9);
     assert_int_equal(checkpoint.fingerprint, UINT32_MAX);
 }
 
@@ -175,7 +259,8 @@ TEST(a_store_of_a_later_format_is_refused_by_name)
     assert_int_equal(rig_open(rig), OK);
 }
 
-enum { ROWS = 30, REFS = 120 };
+/* Each row of the model is one column of a stored row. */
+enum { ROWS = 30, COLUMNS = 5, REFS = 120 };
 
 /* A cell's body is one digit, and 0 here where there is no cell. */
 struct model {
@@ -186,7 +271,7 @@ static struct cell_key key_of(size_t row, uint64_t ref)
 {
     /* Rows and columns that spell the same text when joined. */
     static const char text[] = "aaaaaaaaaaaaaaaa";
-    return (struct cell_key){{text, 1 + row / 5}, {text, 1 + row % 5}, ref};
+    return (struct cell_key){{text, 1 + row / COLUMNS}, {text, 1 + row % COLUMNS}, ref};
 }
 
 static void write_at_random(struct rig *rig, struct rng *rng, struct model *model,
@@ -250,6 +335,28 @@ static void read_at_random(struct rig *rig, struct rng *rng, const struct model 
     arena_clear(&rig->arena);
 }
 
+/* The columns that follow one of a row's, or all of them. */
+static void read_row_at_random(struct rig *rig, struct rng *rng, const struct model *model)
+{
+    size_t first = rng_below(rng, ROWS);
+    struct query query = {SELECT_ROW, key_of(first, 0), .limit = 1 + rng_below(rng, COLUMNS)};
+    query.key.column.len--;
+    struct cells found;
+    assert_int_equal(read_cells(&rig->reader, &query, &found), OK);
+    size_t seen = 0;
+    for (size_t row = first; row / COLUMNS == first / COLUMNS && seen < query.limit; row++) {
+        size_t refs = REFS;
+        while (refs > 0 && model->bodies[row][refs - 1] == 0)
+            refs--;
+        if (refs == 0)
+            continue;
+        assert_true(seen < found.len);
+        assert_slice(found.items[seen].key.column, key_of(row, 0).column);
+        assert_int_equal(found.items[seen++].key.ref, refs - 1);
+    }
+    assert_int_equal(seen, found.len);
+}
+
 TEST(a_snapshot_equals_a_model_through_filing_full_disks_and_restarts)
 {
     struct rig *rig = *state;
@@ -258,6 +365,7 @@ TEST(a_snapshot_equals_a_model_through_filing_full_disks_and_restarts)
     struct model snapshot = {0};
     signal(SIGXFSZ, SIG_IGN);
     for (int i = 0; i < 1200; i++) {
+        read_row_at_random(rig, &rng, &snapshot);
         read_at_random(rig, &rng, &snapshot);
         write_at_random(rig, &rng, &stored, rng_below(&rng, 20) == 0);
         bool restarts = rng_below(&rng, 100) == 0;
@@ -272,20 +380,19 @@ TEST(a_snapshot_equals_a_model_through_filing_full_disks_and_restarts)
     }
 }
 
+#define ON_RIG(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(of_writers_at_one_ref_one_wins_and_its_twin_agrees, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_write_that_loses_leaves_nothing_and_no_gap, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(bodies_of_any_size_come_back_as_given_after_a_restart,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(an_index_moves_with_its_checkpoint, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_store_of_a_later_format_is_refused_by_name, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(
-            a_snapshot_equals_a_model_through_filing_full_disks_and_restarts, set_up, tear_down),
+        ON_RIG(of_writers_at_one_ref_one_wins_and_its_twin_agrees),
+        ON_RIG(a_write_that_loses_leaves_nothing_and_no_gap),
+        ON_RIG(bodies_of_any_size_come_back_as_given_after_a_restart),
+        ON_RIG(the_head_is_the_last_cell_of_the_snapshot),
+        ON_RIG(an_index_is_read_in_ranges_both_ways),
+        ON_RIG(an_index_moves_only_with_its_checkpoint),
+        ON_RIG(a_store_of_a_later_format_is_refused_by_name),
+        ON_RIG(a_snapshot_equals_a_model_through_filing_full_disks_and_restarts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

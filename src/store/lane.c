@@ -1,0 +1,163 @@
+#include "store/lane.h"
+
+#include "base/system.h"
+
+/* These bound how long the callbacks of one batch can hold the loop. */
+static const size_t batch_limits[] = {[DB_CELLS] = 2048, [DB_INDEXES] = 16, [DB_READER] = 256};
+
+static bool has_row(const struct membership *membership, struct slice row)
+{
+    return membership->shard_count == 1 || membership_has(membership, bucket_of(row));
+}
+
+/* Moves to `ours` the writes whose rows are all here. */
+static void pick_ours(const struct membership *membership, struct list *writes, struct list *ours)
+{
+    LIST_EACH (link, writes) {
+        struct write *write = CONTAINER_OF(link, struct write, link);
+        bool is_ours = write->result == ERR_MOVED;
+        for (size_t i = 0; i < write->count && is_ours; i++)
+            is_ours = has_row(membership, write->cells[i].key.row);
+        if (is_ours && write->count > 0) {
+            list_remove(link);
+            list_push(ours, link);
+        }
+    }
+}
+
+static bool has_strays(struct list *writes)
+{
+    LIST_EACH (link, writes)
+        if (CONTAINER_OF(link, struct write, link)->count > 0)
+            return true;
+    return false;
+}
+
+/* Commits under the epoch that we routed by. If that is stale, or a row seems not to be here, it
+ * looks again and has one more go. What is still ERR_MOVED then, the loop routes anew. */
+static enum err commit_cells(struct lane_thread *self, struct list *writes, struct diag *diag)
+{
+    struct shard_link *link = &self->link;
+    LIST_EACH (item, writes) {
+        struct write *write = CONTAINER_OF(item, struct write, link);
+        write->result = write->count > 0 ? ERR_MOVED : OK;
+    }
+    for (bool is_fresh = false;; is_fresh = true) {
+        struct list ours;
+        list_init(&ours);
+        pick_ours(&link->membership, writes, &ours);
+        bool has_doubts = has_strays(writes);
+        enum err err =
+            link->db->ops->commit(link->db, &ours, link->membership.epoch, system_epoch_ms(), diag);
+        list_splice(writes, &ours);
+        if (err != OK && err != ERR_MOVED)
+            return err;
+        if (is_fresh || (err == OK && !has_doubts))
+            return OK;
+        TRY(shard_refresh(link, diag));
+    }
+}
+
+static enum err update_indexes(struct lane_thread *self, struct list *writes, struct diag *diag)
+{
+    enum err failure = OK;
+    LIST_EACH (link, writes) {
+        struct write *write = CONTAINER_OF(link, struct write, link);
+        struct db *db = self->link.db;
+        write->result = failure != OK ? failure : db->ops->update(db, write->update, diag);
+        if (write->result != OK && write->result != ERR_CONFLICT)
+            failure = write->result = ERR_UNAVAILABLE;
+    }
+    return failure;
+}
+
+static enum err run_read(struct lane_thread *self, struct read *read)
+{
+    struct shard_link *link = &self->link;
+    self->reader.arena = &read->arena;
+    self->reader.diag = &read->diag;
+    if (read->row.len > 0) {
+        TRY(link->db->ops->get_membership(link->db, &link->membership, &read->diag));
+        if (!has_row(&link->membership, read->row))
+            return ERR_MOVED;
+    }
+    return read->run(read, &self->reader);
+}
+
+/* They share one snapshot. Once the shard has failed one, the rest do not each wait for it. */
+static enum err run_reads(struct lane_thread *self, struct list *reads, struct diag *diag)
+{
+    enum err failure = OK;
+    LIST_EACH (link, reads) {
+        struct read *read = CONTAINER_OF(link, struct read, link);
+        if (failure != OK) {
+            read->result = failure;
+            read->diag = *diag;
+        } else if ((read->result = run_read(self, read)) == ERR_UNAVAILABLE) {
+            failure = read->result;
+            *diag = read->diag;
+        }
+    }
+    self->link.db->ops->end_snapshot(self->link.db);
+    return failure;
+}
+
+static void *work(void *argument)
+{
+    static enum err (*const runs[])(struct lane_thread *, struct list *, struct diag *) = {
+        [DB_CELLS] = commit_cells, [DB_INDEXES] = update_indexes, [DB_READER] = run_reads};
+    struct lane_thread *self = argument;
+    struct lane *lane = self->lane;
+    struct list items;
+    list_init(&items);
+    while (mailbox_wait(&lane->inbox)) {
+        mailbox_take(&lane->inbox, &items, batch_limits[lane->role]);
+        if (list_is_empty(&items))
+            continue; /* Another thread, or the loop, was quicker. */
+        struct batch *batch = NEW(struct batch);
+        batch->lane = lane;
+        batch->result = runs[lane->role](self, &items, &batch->diag);
+        list_init(&batch->items);
+        list_splice(&batch->items, &items);
+        list_push(&items, &batch->link);
+        mailbox_post(lane->outbox, &items);
+        uv_async_send(lane->wake);
+    }
+    return NULL;
+}
+
+enum err lane_start(struct lane *lane, const struct shards *shards, uint32_t shard,
+                    enum db_role role, struct mailbox *outbox, uv_async_t *wake, struct diag *diag)
+{
+    static const char *const names[] = {
+        [DB_CELLS] = "hailer-write", [DB_INDEXES] = "hailer-index", [DB_READER] = "hailer-read"};
+    *lane = (struct lane){.role = role, .shard = shard, .outbox = outbox, .wake = wake};
+    mailbox_init(&lane->inbox);
+    list_init(&lane->gathered);
+
+    while (lane->thread_count < (role == DB_READER ? LANE_THREADS_MAX : 1)) {
+        struct lane_thread *self = &lane->threads[lane->thread_count];
+        *self = (struct lane_thread){.lane = lane, .link = shards->links[shard]};
+        if (role != DB_CELLS)
+            TRY(shards_connect(shards, shard, role, &self->link.db, diag));
+        self->reader = (struct reader){.db = self->link.db, .shard = shard};
+        int failed = pthread_create(&self->thread, NULL, work, self);
+        ASSERT(!failed);
+        pthread_setname_np(self->thread, names[role]);
+        lane->thread_count++;
+    }
+    return OK;
+}
+
+void lane_stop(struct lane *lane)
+{
+    mailbox_close(&lane->inbox);
+    for (struct lane_thread *self = lane->threads; self < lane->threads + lane->thread_count;
+         self++) {
+        pthread_join(self->thread, NULL);
+        reader_fini(&self->reader);
+        if (lane->role != DB_CELLS)
+            self->link.db->ops->close(self->link.db);
+    }
+    mailbox_fini(&lane->inbox);
+}
