@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "store/store.h"
 
 /* A breach quotes users' ids, which must not reach a terminal as control characters. */
 static void print_breach(const char *breach)
@@ -22,9 +21,9 @@ enum err command_audit(const struct settings *settings, struct diag *diag)
     struct shards shards;
     struct audit_totals totals;
     TRY(shards_open(&options, DB_READER, &shards, diag));
-    struct reader reader = {.db = shards.links[0].db, .diag = diag};
-    enum err err = audit_store(&reader, print_breach, &totals);
-    reader_fini(&reader);
+    enum err err =
+        audit_store(&shards, &(struct audit_options){settings->clock_tolerance_ms, print_breach},
+                    &totals, diag);
     shards_close(&shards);
     TRY(err);
 

@@ -5,3 +5,8 @@
 
 enum err command_serve(const struct settings *settings, struct diag *diag);
 enum err command_audit(const struct settings *settings, struct diag *diag);
+
+enum err command_backup(const struct settings *settings, struct diag *diag);
+enum err command_copy(const struct settings *settings, struct diag *diag);
+enum err command_move(const struct settings *settings, struct diag *diag);
+enum err command_prune(const struct settings *settings, struct diag *diag);

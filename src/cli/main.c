@@ -26,17 +26,39 @@ static const struct subcommand {
      "--trips morning.csv --drivers 2000 --speedup 100"},
     {"audit", AUDIT, command_audit,
      "Check a store for double bookings, illegal steps and double bills.", "--data ./hailer-data"},
+    {"store backup", BACKUP, command_backup, "Copy an SQLite store, also while it is served.",
+     "--data ./hailer-data --to /backups/monday"},
+    {"store copy", COPY, command_copy, "Take an SQLite store to empty MySQL shards.",
+     "--data ./hailer-data --shard mysql://hailer@db0/hailer"},
+    {"store move", MOVE, command_move,
+     "Move buckets between live shards; by default, even the shards out.",
+     "--shard mysql://hailer@db0/hailer --shard mysql://hailer@db1/hailer"},
+    {"store prune", PRUNE, command_prune, "Erase the cells that moves have left behind.",
+     "--shard mysql://hailer@db0/hailer --shard mysql://hailer@db1/hailer"},
 };
+
+static void print_commands(FILE *to, const char *prefix)
+{
+    for (size_t i = 0; i < ARRAY_LEN(subcommands); i++)
+        if (strncmp(subcommands[i].name, prefix, strlen(prefix)) == 0)
+            fprintf(to, "  %-13s %s\n", subcommands[i].name, subcommands[i].summary);
+}
+
+static void print_store_usage(FILE *to)
+{
+    fputs("Usage: hailer store COMMAND [FLAGS]\n\n", to);
+    print_commands(to, "store ");
+    fputs("\n`hailer store COMMAND --help` lists a command's flags.\n", to);
+}
 
 static void print_usage(FILE *to)
 {
     fputs("Hailer is a real-time dispatch server for ride-hailing and taxi fleets.\n\n"
           "Usage: hailer COMMAND [FLAGS]\n\n",
           to);
-    for (size_t i = 0; i < ARRAY_LEN(subcommands); i++)
-        fprintf(to, "  %-9s %s\n", subcommands[i].name, subcommands[i].summary);
+    print_commands(to, "");
     fputs(
-        "  settings  Print every setting, as Markdown.\n\n"
+        "  settings      Print every setting, as Markdown.\n\n"
         "`hailer COMMAND --help` lists a command's flags; `hailer --version` names the release.\n",
         to);
 }
@@ -102,24 +124,44 @@ static int run(const struct subcommand *subcommand, int argc, char **argv)
     return EXIT_USAGE;
 }
 
+/* How many of the arguments spell the subcommand's name, or 0 if they do not. */
+static int match(const struct subcommand *subcommand, int argc, char **argv)
+{
+    int words = 0;
+    for (struct slice rest = slice_of(subcommand->name); rest.len > 0; words++)
+        if (words == argc || !slice_eq(slice_cut(&rest, ' '), slice_of(argv[words])))
+            return 0;
+    return words;
+}
+
+/* For when no subcommand is named. `name` stands in its place, and is NULL if nothing does. */
+static int explain(void (*print)(FILE *to), const char *name)
+{
+    if (name != NULL && (asks_for_help(name) || strcmp(name, "help") == 0)) {
+        print(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (name != NULL)
+        fprintf(stderr, "hailer: no such command: %s\n\n", name);
+    print(stderr);
+    return EXIT_USAGE;
+}
+
 int main(int argc, char **argv)
 {
-    const char *name = argc > 1 ? argv[1] : "";
-    for (size_t i = 0; i < ARRAY_LEN(subcommands); i++)
-        if (strcmp(name, subcommands[i].name) == 0)
-            return run(&subcommands[i], argc - 2, argv + 2);
-
-    if (strcmp(name, "settings") == 0) {
-        print_settings();
-    } else if (strcmp(name, "--version") == 0) {
-        puts("hailer " HAILER_VERSION);
-    } else if (asks_for_help(name) || strcmp(name, "help") == 0) {
-        print_usage(stdout);
-    } else {
-        if (argc > 1)
-            fprintf(stderr, "hailer: no such command: %s\n\n", name);
-        print_usage(stderr);
-        return EXIT_USAGE;
+    for (size_t i = 0; i < ARRAY_LEN(subcommands); i++) {
+        int words = match(&subcommands[i], argc - 1, argv + 1);
+        if (words > 0)
+            return run(&subcommands[i], argc - 1 - words, argv + 1 + words);
     }
+    const char *name = argc > 1 ? argv[1] : "";
+    if (strcmp(name, "store") == 0)
+        return explain(print_store_usage, argv[2]);
+    if (strcmp(name, "settings") == 0)
+        print_settings();
+    else if (strcmp(name, "--version") == 0)
+        puts("hailer " HAILER_VERSION);
+    else
+        return explain(print_usage, argv[1]);
     return EXIT_SUCCESS;
 }

@@ -3,24 +3,26 @@
 #define AT(member) offsetof(struct settings, member)
 #define DAY_MS 86400e3
 
+enum { ON_MYSQL = SERVE | AUDIT | MOVE | PRUNE | COPY };
+
 /* clang-format off */
 const struct setting setting_table[] = {
-    {"config", SERVE | LOAD | AUDIT, SETTING_TEXT, AT(config), "FILE", NULL,
+    {"config", ON_MYSQL | LOAD | BACKUP, SETTING_TEXT, AT(config), "FILE", NULL,
      "A file of settings, as `name = value` lines.", 0, 0},
     {"listen", SERVE, SETTING_TEXT, AT(listen), "HOST:PORT", "127.0.0.1:8080",
      "Where to serve HTTP, gRPC and WebSocket. Loopback only; port 0 takes any.", 0, 0},
-    {"data", SERVE | AUDIT, SETTING_TEXT, AT(data), "DIR", "./hailer-data",
-     "The folder of the store, when there is no --shard.", 0, 0},
-    {"shard", SERVE | AUDIT, SETTING_TEXTS, AT(shards), "URL", NULL,
+    {"data", SERVE | AUDIT | COPY | BACKUP, SETTING_TEXT, AT(data), "DIR", "./hailer-data",
+     "The folder of the SQLite store. A server or an audit uses it when there is no --shard.", 0, 0},
+    {"shard", ON_MYSQL, SETTING_TEXTS, AT(shards), "URL", NULL,
      "mysql://USER:PASSWORD@HOST:PORT/DB, once for each shard, in any order. List a shard's "
      "replicas after its primary, with commas.", 0, 0},
-    {"mysql-password", SERVE | AUDIT, SETTING_TEXT, AT(mysql.password), "TEXT", NULL,
+    {"mysql-password", ON_MYSQL, SETTING_TEXT, AT(mysql.password), "TEXT", NULL,
      "The password of shards whose URL has none. Other users can see a flag, so prefer the "
      "variable or the file.", 0, 0},
-    {"mysql-tls", SERVE | AUDIT, SETTING_TEXT, AT(mysql.tls), "MODE", "auto",
+    {"mysql-tls", ON_MYSQL, SETTING_TEXT, AT(mysql.tls), "MODE", "auto",
      "on: TLS with a verified certificate. off: plain text. auto: on, except to a loopback address "
      "when there is no --mysql-ca.", 0, 0},
-    {"mysql-ca", SERVE | AUDIT, SETTING_TEXT, AT(mysql.ca_file), "FILE", NULL,
+    {"mysql-ca", ON_MYSQL, SETTING_TEXT, AT(mysql.ca_file), "FILE", NULL,
      "The certificates to trust for MySQL, instead of the system's.", 0, 0},
     {"driver-ttl", SERVE, SETTING_DURATION, AT(driver_ttl_ms), "TIME", "10s",
      "How long a ping keeps a driver on the map. Longer rides out tunnels, but offers more trips "
@@ -89,6 +91,19 @@ const struct setting setting_table[] = {
      "Picks the cities, the riders and where drivers start.", 0, 0},
     {"json", LOAD, SETTING_SWITCH, AT(load.json), NULL, NULL,
      "Print the summary as one JSON object.", 0, 0},
+
+    {"clock-tolerance", AUDIT, SETTING_DURATION, AT(clock_tolerance_ms), "TIME", "1s",
+     "How far apart the servers' clocks may be. Across shards, an overlap that is over and was "
+     "shorter than this goes unseen; with less than the true skew, false ones are reported.",
+     0, DAY_MS},
+    {"buckets", MOVE, SETTING_TEXT, AT(buckets), "LIST", NULL,
+     "The buckets to move, as in 0-99,512. Needs --to-shard.", 0, 0},
+    {"drain", MOVE, SETTING_TEXTS, AT(drains), "N", NULL,
+     "A shard to empty, by its number. Repeat it for each shard that is to have no buckets.", 0, 0},
+    {"to-shard", MOVE, SETTING_TEXT, AT(to_shard), "N", NULL,
+     "The shard that takes those buckets. Without it, a drain fills the emptiest shards.", 0, 0},
+    {"to", BACKUP, SETTING_TEXT, AT(to), "DIR", NULL,
+     "The folder to make. It must be absent or empty.", 0, 0},
 };
 /* clang-format on */
 

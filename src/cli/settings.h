@@ -8,7 +8,7 @@
 #include "sim/load.h"
 #include "store/shards.h"
 
-enum command { SERVE = 1, LOAD = 2, AUDIT = 4 };
+enum command { SERVE = 1, LOAD = 2, AUDIT = 4, MOVE = 8, PRUNE = 16, COPY = 32, BACKUP = 64 };
 
 struct settings {
     const char *config;
@@ -27,6 +27,11 @@ struct settings {
     struct texts fares;
     struct trigger_options triggers;
     struct load_options load;
+    int64_t clock_tolerance_ms;
+    const char *buckets;
+    const char *to_shard;
+    struct texts drains;
+    const char *to;
 
     struct arena arena; /* Holds the text. */
 };

@@ -1,16 +1,23 @@
-/* Checks a store against the promises, by replaying its feed in commit order.
+/* Checks a store of any number of shards against the promises, also beside live servers.
  *
- * It remembers only open trips and each driver's last claim, and may run beside a live server. */
+ * A row's cells are in order in the feed of the shard that has it, so each trip is judged as that
+ * feed goes by. Claims tie rows together across shards: those go into a ledger on disk, and are
+ * judged at the end. Memory holds one shard's open trips and the ledger's cache. */
 #pragma once
 
-#include "store/reader.h"
+#include "store/shards.h"
 #include "trip/state.h"
+
+struct audit_options {
+    int64_t tolerance_ms; /* How far apart the clocks of writers may be. */
+    void (*report)(const char *breach);
+};
 
 struct audit_totals {
     uint64_t cells, trips, claims, breaches;
     uint64_t trips_in[TRIP_STATE_COUNT];
 };
 
-/* Calls `report` with the words of each breach. An error means that the audit could not finish. */
-enum err audit_store(struct reader *reader, void (*report)(const char *breach),
-                     struct audit_totals *totals);
+/* An error means that the audit could not finish. */
+enum err audit_store(struct shards *shards, const struct audit_options *options,
+                     struct audit_totals *totals, struct diag *diag);

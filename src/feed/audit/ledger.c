@@ -1,0 +1,162 @@
+#include "feed/audit/ledger.h"
+
+#include <sqlite3.h>
+
+enum statement { ADD_CLAIM, ADD_OUTCOME, CLAIMS, UNBACKED, STATEMENT_COUNT };
+
+/* Both tables start with these columns, and so does each half of a row of CLAIMS. */
+enum column { TRIP, STATUS_REF, DRIVER, CLAIM_REF, WRITTEN, SHARED_COLUMNS };
+enum { RELEASED = SHARED_COLUMNS, IS_SETTLED };
+
+/* The cache takes 32 MB, and so does each of the two sorts that may run at once. */
+static const char tables[] =
+    "PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE; PRAGMA cache_size = -32768; BEGIN;"
+    "CREATE TABLE claims (trip, status_ref, driver, claim_ref, written);"
+    "CREATE TABLE outcomes (trip, status_ref, driver, claim_ref, written, released, is_settled,"
+    "  PRIMARY KEY (trip, status_ref)) WITHOUT ROWID";
+
+static const char *const sql[STATEMENT_COUNT] = {
+    [ADD_CLAIM] = "INSERT INTO claims VALUES (?, ?, ?, ?, ?)",
+    [ADD_OUTCOME] = "INSERT OR IGNORE INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?)",
+    [CLAIMS] = "SELECT c.*, NULL, NULL, o.driver, o.claim_ref, o.written, o.released "
+               "FROM claims c LEFT JOIN outcomes o USING (trip, status_ref) "
+               "ORDER BY c.driver, c.claim_ref",
+    [UNBACKED] =
+        "SELECT trip, status_ref, driver, claim_ref FROM outcomes "
+        "WHERE is_settled AND length(driver) > 0 "
+        "EXCEPT SELECT trip, status_ref, driver, claim_ref FROM claims ORDER BY 1, 2, 3, 4",
+};
+
+struct ledger {
+    sqlite3 *handle;
+    sqlite3_stmt *statements[STATEMENT_COUNT];
+    int code; /* Of the first failure. */
+};
+
+static enum err check(const struct ledger *ledger, struct diag *diag)
+{
+    if (ledger->code != SQLITE_OK)
+        return FAIL(diag, ERR_UNAVAILABLE, "the audit's temporary file, under $TMPDIR: %s",
+                    sqlite3_errstr(ledger->code));
+    return OK;
+}
+
+enum err ledger_open(struct ledger **out, struct diag *diag)
+{
+    struct ledger *ledger = NEW(struct ledger);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    ledger->code = sqlite3_open_v2("", &ledger->handle, flags, NULL);
+    if (ledger->code == SQLITE_OK)
+        ledger->code = sqlite3_exec(ledger->handle, tables, NULL, NULL, NULL);
+    for (size_t i = 0; i < STATEMENT_COUNT && ledger->code == SQLITE_OK; i++)
+        ledger->code = sqlite3_prepare_v2(ledger->handle, sql[i], -1, &ledger->statements[i], NULL);
+
+    enum err err = check(ledger, diag);
+    if (err == OK)
+        *out = ledger;
+    else
+        ledger_close(ledger);
+    return err;
+}
+
+void ledger_close(struct ledger *ledger)
+{
+    for (size_t i = 0; i < STATEMENT_COUNT; i++)
+        sqlite3_finalize(ledger->statements[i]);
+    sqlite3_close(ledger->handle);
+    free(ledger);
+}
+
+static bool step(struct ledger *ledger, sqlite3_stmt *statement)
+{
+    if (ledger->code != SQLITE_OK)
+        return false;
+    if (sqlite3_step(statement) == SQLITE_ROW)
+        return true;
+    ledger->code = sqlite3_reset(statement);
+    return false;
+}
+
+static void bind_bytes(sqlite3_stmt *insert, int column, const void *data, size_t len)
+{
+    sqlite3_bind_blob(insert, column + 1, data, (int)len, NULL);
+}
+
+static void insert_record(struct ledger *ledger, sqlite3_stmt *insert,
+                          const struct claim_record *record)
+{
+    bind_bytes(insert, TRIP, &record->claim.trip, sizeof record->claim.trip);
+    sqlite3_bind_int64(insert, STATUS_REF + 1, record->claim.status_ref);
+    bind_bytes(insert, DRIVER, record->driver.data, record->driver.len);
+    sqlite3_bind_int64(insert, CLAIM_REF + 1, (int64_t)record->ref);
+    bind_bytes(insert, WRITTEN, &record->written, sizeof record->written);
+    step(ledger, insert);
+}
+
+void ledger_add_claim(struct ledger *ledger, const struct claim_record *record)
+{
+    insert_record(ledger, ledger->statements[ADD_CLAIM], record);
+}
+
+void ledger_add_outcome(struct ledger *ledger, const struct outcome *outcome)
+{
+    sqlite3_stmt *insert = ledger->statements[ADD_OUTCOME];
+    bind_bytes(insert, RELEASED, &outcome->released, sizeof outcome->released);
+    sqlite3_bind_int(insert, IS_SETTLED + 1, outcome->written.is_settled);
+    insert_record(ledger, insert,
+                  &(struct claim_record){outcome->driver, outcome->claim_ref, outcome->place,
+                                         outcome->written});
+}
+
+static struct slice bytes_of(sqlite3_stmt *row, int column)
+{
+    const char *data = sqlite3_column_blob(row, column);
+    return (struct slice){data, (size_t)sqlite3_column_bytes(row, column)};
+}
+
+/* Leaves `out` alone where the column is null or absent. */
+static void take_struct(sqlite3_stmt *row, int column, void *out, size_t size)
+{
+    struct slice bytes = bytes_of(row, column);
+    if (bytes.len == size)
+        memcpy(out, bytes.data, size);
+}
+
+static struct outcome outcome_at(sqlite3_stmt *row, int first)
+{
+    struct outcome outcome = {
+        .place.status_ref = (uint32_t)sqlite3_column_int64(row, first + STATUS_REF),
+        .driver = bytes_of(row, first + DRIVER),
+        .claim_ref = (uint64_t)sqlite3_column_int64(row, first + CLAIM_REF),
+    };
+    take_struct(row, first + TRIP, &outcome.place.trip, sizeof outcome.place.trip);
+    take_struct(row, first + WRITTEN, &outcome.written, sizeof outcome.written);
+    take_struct(row, first + RELEASED, &outcome.released, sizeof outcome.released);
+    return outcome;
+}
+
+enum err ledger_each_claim(struct ledger *ledger,
+                           void (*visit)(void *context, const struct claim_record *record,
+                                         const struct outcome *outcome),
+                           void *context, struct diag *diag)
+{
+    for (sqlite3_stmt *row = ledger->statements[CLAIMS]; step(ledger, row);) {
+        struct outcome claim = outcome_at(row, 0);
+        struct outcome outcome = outcome_at(row, SHARED_COLUMNS);
+        visit(context,
+              &(struct claim_record){claim.driver, claim.claim_ref, claim.place, claim.written},
+              &outcome);
+    }
+    return check(ledger, diag);
+}
+
+enum err ledger_each_unbacked(struct ledger *ledger,
+                              void (*visit)(void *context, const struct outcome *offer),
+                              void *context, struct diag *diag)
+{
+    for (sqlite3_stmt *row = ledger->statements[UNBACKED]; step(ledger, row);) {
+        struct outcome offer = outcome_at(row, 0);
+        visit(context, &offer);
+    }
+    return check(ledger, diag);
+}
