@@ -84,8 +84,8 @@ static void proceed(void *context, enum err err, const char *detail)
         store_cell(bill, &bill->payment);
         break;
     case POST_PAYMENT:
-        poster_send(billing->poster, &(struct post){billing->url, bill->task->work,
-                                                    buf_slice(&bill->message), proceed, bill});
+        courier_send(billing->courier, &(struct letter){billing->url, bill->task->work,
+                                                        buf_slice(&bill->message), proceed, bill});
         break;
     case STORE_BILLED:
         store_cell(bill, &bill->billed);

@@ -5,7 +5,7 @@
  * cell. A bill that fails at any point starts again from what is stored. */
 #pragma once
 
-#include "feed/poster.h"
+#include "feed/courier.h"
 #include "feed/trigger.h"
 #include "trip/fare.h"
 
@@ -15,7 +15,7 @@ struct billing {
     struct store *store;
     const struct tariff *tariff;
     const char *url; /* Of the payment webhook, or NULL. */
-    struct poster *poster;
+    struct courier *courier;
 };
 
 /* The value for `trigger`. */

@@ -22,9 +22,10 @@ struct feed {
     struct store *store;
     struct follower_listener listener;
     struct events *events;
-    struct poster *poster;
+    struct courier *courier;
     uv_timer_t beat;
     unsigned beats;
+    bool runs_triggers;
 
     uint32_t shard_count, shards_unready;
     struct position *heads;
@@ -48,7 +49,7 @@ static void on_beat(uv_timer_t *timer)
         if (follower->is_behind || store_is_shared(feed->store))
             follower_wake(follower);
     events_beat(feed->events, uv_now(timer->loop));
-    for (size_t i = 0; i < feed->station_count; i++) {
+    for (size_t i = 0; i < feed->station_count && feed->runs_triggers; i++) {
         runner_beat(feed->stations[i].runner);
         if (feed->beats % REPLAY_BEATS == 0 && runner_is_active(feed->stations[i].runner))
             replay_start(feed->stations[i].replay);
@@ -102,8 +103,8 @@ struct feed *feed_start(uv_loop_t *loop, struct store *store, struct triggers *t
     feed->heads = mem_zalloc(feed->shard_count, sizeof *feed->heads);
     feed->events = events_new(store, feed->heads);
     if (triggers->key.len > 0)
-        feed->poster = poster_new(loop, buf_slice(&triggers->key));
-    triggers_connect(triggers, store, feed->poster);
+        feed->courier = courier_new(loop, buf_slice(&triggers->key));
+    triggers_connect(triggers, store, feed->courier);
     start_stations(feed, triggers);
 
     feed->followers = mem_zalloc(feed->shard_count, sizeof *feed->followers);
@@ -118,6 +119,11 @@ struct feed *feed_start(uv_loop_t *loop, struct store *store, struct triggers *t
     feed->beat.data = feed;
     uv_timer_start(&feed->beat, on_beat, BEAT_MS, BEAT_MS);
     return feed;
+}
+
+void feed_run_triggers(struct feed *feed)
+{
+    feed->runs_triggers = true;
 }
 
 struct events *feed_events(struct feed *feed)
@@ -152,8 +158,8 @@ void feed_stop(struct feed *feed)
         replay_stop(feed->stations[i].replay);
     }
     store_drain(feed->store);
-    if (feed->poster != NULL)
-        poster_close(feed->poster);
+    if (feed->courier != NULL)
+        courier_close(feed->courier);
     for (size_t i = 0; i < feed->station_count; i++)
         runner_leave(feed->stations[i].runner);
     store_drain(feed->store);
@@ -168,8 +174,8 @@ void feed_free(struct feed *feed)
         runner_free(feed->stations[i].runner);
         replay_free(feed->stations[i].replay);
     }
-    if (feed->poster != NULL)
-        poster_free(feed->poster);
+    if (feed->courier != NULL)
+        courier_free(feed->courier);
     free(feed->stations);
     free(feed->followers);
     free(feed->heads);

@@ -10,6 +10,9 @@
 struct feed *feed_start(uv_loop_t *loop, struct store *store, struct triggers *triggers,
                         const struct follower_listener *listener);
 
+/* Until this, the triggers only take their places, so that none delays the start. */
+void feed_run_triggers(struct feed *feed);
+
 struct events *feed_events(struct feed *feed);
 
 /* Why something has stopped following, or NULL. */

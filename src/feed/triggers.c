@@ -47,9 +47,9 @@ static enum err add_webhooks(struct triggers *triggers, struct diag *diag)
         TRY(add(triggers, &webhook->trigger, diag));
     }
     if (options->payment_webhook != NULL)
-        TRY(poster_check_url(options->payment_webhook, "--payment-webhook", diag));
+        TRY(courier_check_url(options->payment_webhook, "--payment-webhook", diag));
     if (options->payment_webhook != NULL || triggers->webhook_count > 0)
-        TRY(poster_parse_secret(options->secret, &triggers->key, diag));
+        TRY(courier_parse_secret(options->secret, &triggers->key, diag));
     return OK;
 }
 
@@ -79,10 +79,10 @@ void triggers_fini(struct triggers *triggers)
     free(triggers->all.items);
 }
 
-void triggers_connect(struct triggers *triggers, struct store *store, struct poster *poster)
+void triggers_connect(struct triggers *triggers, struct store *store, struct courier *courier)
 {
     triggers->billing.store = store;
-    triggers->billing.poster = poster;
+    triggers->billing.courier = courier;
     for (size_t i = 0; i < triggers->webhook_count; i++)
-        triggers->webhooks[i].poster = poster;
+        triggers->webhooks[i].courier = courier;
 }

@@ -28,8 +28,8 @@ enum err triggers_init(struct triggers *triggers, const struct trigger_options *
                        const struct tariff *tariff, struct diag *diag);
 void triggers_fini(struct triggers *triggers);
 
-/* Gives them what they work with. `poster` is NULL if there is no key. */
-void triggers_connect(struct triggers *triggers, struct store *store, struct poster *poster);
+/* Gives them what they work with. `courier` is NULL if there is no key. */
+void triggers_connect(struct triggers *triggers, struct store *store, struct courier *courier);
 
 /* The trigger's place in `all`. */
 enum err triggers_find(const struct triggers *triggers, struct slice name, size_t *out,

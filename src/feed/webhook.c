@@ -52,7 +52,7 @@ static void handle(const struct trigger *trigger, struct task *task)
     const struct webhook *webhook = CONTAINER_OF(trigger, const struct webhook, trigger);
     struct slice json = task->work;
     struct slice id = slice_cut(&json, ' ');
-    poster_send(webhook->poster, &(struct post){webhook->url, id, json, on_posted, task});
+    courier_send(webhook->courier, &(struct letter){webhook->url, id, json, on_posted, task});
 }
 
 enum err webhook_init_for_trips(struct webhook *webhook, const char *url, size_t window,
@@ -63,7 +63,7 @@ enum err webhook_init_for_trips(struct webhook *webhook, const char *url, size_t
                     handle},
         .url = url,
     };
-    return poster_check_url(url, "--webhook", diag);
+    return courier_check_url(url, "--webhook", diag);
 }
 
 enum err webhook_init_for_column(struct webhook *webhook, const char *definition, size_t window,
@@ -85,5 +85,5 @@ enum err webhook_init_for_column(struct webhook *webhook, const char *definition
                                         window,
                                         scan_cell,
                                         handle};
-    return poster_check_url(webhook->url, "--cell-webhook", diag);
+    return courier_check_url(webhook->url, "--cell-webhook", diag);
 }

@@ -1,13 +1,13 @@
 /* Triggers that post what they see: each step of a trip, or each cell of a column. */
 #pragma once
 
-#include "feed/poster.h"
+#include "feed/courier.h"
 #include "feed/trigger.h"
 
 struct webhook {
     struct trigger trigger;
     const char *url;
-    struct poster *poster; /* Set before it runs. */
+    struct courier *courier; /* Set before it runs. */
     char name[sizeof "webhook:" + CELL_COLUMN_MAX];
     char stored_name[24];
 };

@@ -68,6 +68,7 @@ static void start_serving(uv_timer_t *alarm)
 {
     struct node *node = alarm->data;
     store_drain(node->store); /* Dispatch is still reading the trips that the index lacked. */
+    feed_run_triggers(node->feed);
     uv_check_start(&node->after_io, on_after_io);
     on_alarm(alarm);
     node->options.ready(node->options.context, OK, NULL);

@@ -5,6 +5,9 @@
 /* These bound how long the callbacks of one batch can hold the loop. */
 static const size_t batch_limits[] = {[DB_CELLS] = 2048, [DB_INDEXES] = 16, [DB_READER] = 256};
 
+/* After this long, the reads that are done go back to the loop, and the others to either thread. */
+enum { READ_BATCH_US = 1000 };
+
 static bool has_row(const struct membership *membership, struct slice row)
 {
     return membership->shard_count == 1 || membership_has(membership, bucket_of(row));
@@ -88,9 +91,15 @@ static enum err run_read(struct lane_thread *self, struct read *read)
 static enum err run_reads(struct lane_thread *self, struct list *reads, struct diag *diag)
 {
     enum err failure = OK;
+    int64_t end_us = system_steady_us() + READ_BATCH_US;
+    struct list later;
+    list_init(&later);
     LIST_EACH (link, reads) {
         struct read *read = CONTAINER_OF(link, struct read, link);
-        if (failure != OK) {
+        if (failure == OK && link != reads->next && system_steady_us() > end_us) {
+            list_remove(link);
+            list_push(&later, link);
+        } else if (failure != OK) {
             read->result = failure;
             read->diag = *diag;
         } else if ((read->result = run_read(self, read)) == ERR_UNAVAILABLE) {
@@ -98,6 +107,7 @@ static enum err run_reads(struct lane_thread *self, struct list *reads, struct d
             *diag = read->diag;
         }
     }
+    mailbox_post(&self->lane->inbox, &later);
     self->link.db->ops->end_snapshot(self->link.db);
     return failure;
 }

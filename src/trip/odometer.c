@@ -15,7 +15,8 @@
 
 enum {
     WILD_FIXES_MAX = 5,
-    TURNS_EACH_SIDE = 4,
+    TURNS_NEAR = 4, /* On each side of a fix. */
+    TURNS_WIDE = 12,
     STRAIGHTENED_AT_ONCE = 256, /* Straightening may take the square of this. */
 };
 
@@ -97,14 +98,20 @@ static double straightness(const struct route_fix *fix)
 
 /* A car's steps follow one another, and those of noise turn back on themselves, however large the
  * noise and however often the phone reports. */
-static bool is_standing(const double *turns, size_t count, size_t at)
+static bool turns_back(const double *turns, size_t count, size_t at, size_t each_side)
 {
-    size_t first = at > TURNS_EACH_SIDE ? at - TURNS_EACH_SIDE : 1;
-    size_t end = MIN(at + TURNS_EACH_SIDE + 1, count - 1);
+    size_t first = at > each_side ? at - each_side : 1;
+    size_t end = MIN(at + each_side + 1, count - 1);
     double sum = 0;
     for (size_t i = first; i < end; i++)
         sum += isnan(turns[i]) ? 1 : turns[i];
-    return end >= first + TURNS_EACH_SIDE && sum < -0.1 * (double)(end - first) &&
+    return end >= first + TURNS_NEAR && sum < -0.1 * (double)(end - first);
+}
+
+/* The near view finds a short stop. The wide one keeps chance from breaking up a long one. */
+static bool is_standing(const double *turns, size_t count, size_t at)
+{
+    return (turns_back(turns, count, at, TURNS_NEAR) || turns_back(turns, count, at, TURNS_WIDE)) &&
            !isnan(turns[MIN(MAX(at, 1), count - 2)]);
 }
 

@@ -104,3 +104,44 @@ def test_a_cancelled_trip_is_not_billed(server):
     server.step(cancelled, "cancel").json()
     billed = server.trip_in("BILLED")
     assert server.stored_rows("payment") == [billed]
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_restart_keeps_the_start_of_a_ride(server, end):
+    trip = server.trip_in("IN_TRANSIT")
+    server.ping("driver", moved(HERE, north=800))
+    getattr(server, end)()
+    server.start()
+    server.ping("driver", moved(HERE, north=800, east=600))
+    server.step(trip, "complete", "driver").json()
+    distance = server.await_trip(trip, state="BILLED")["fare"]["distance_meters"]
+    # A crash loses the corner, and no more.
+    assert distance == pytest.approx(1400 if end == "stop" else 1000, abs=3)
+
+
+def test_the_drive_to_the_pickup_is_not_billed(server):
+    server.ping("driver", moved(HERE, north=-1500))
+    trip = server.book()
+    server.await_trip(trip, offered_driver="driver")
+    for step in ("accept", "arrive", "start"):
+        server.step(trip, step, "driver").json()
+    server.ping("driver", HERE)
+    server.ping("driver", moved(HERE, north=500))
+    server.step(trip, "complete", "driver").json()
+    fare = server.await_trip(trip, state="BILLED")["fare"]
+    assert fare["distance_meters"] == pytest.approx(500, abs=2)
+
+
+def test_a_second_complete_with_another_fare_is_refused(server):
+    trip = server.trip_in("IN_TRANSIT")
+    server.step(trip, "complete", "driver", fare={"total_minor": 900}).json()
+    server.await_trip(trip, state="BILLED")
+    server.step(trip, "complete", "driver", fare={"total_minor": 900}).json()
+    server.step(trip, "complete", "driver", fare={"total_minor": 901}).problem(409)
+
+
+def test_a_riders_faulty_cancel_is_not_taken_for_a_services(server):
+    trip = server.trip_in("IN_TRANSIT")
+    assert "rider_uuid" in server.step(trip, "cancel", rider_uuid=None).problem(400)
+    assert "rider_uuid" in server.step(trip, "cancel?rider_uuid=rider").problem(400)
+    assert server.trip(trip)["state"] == "IN_TRANSIT"

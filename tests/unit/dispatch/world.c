@@ -34,7 +34,7 @@ static size_t trip_number(struct trip_id id)
 static void start_node(struct world *world, int node)
 {
     struct dispatch_options options = {OFFER_MS, SEARCH_MS, SILENT_MS,
-                                       world->seed + (uint64_t)node};
+                                       .seed = world->seed + (uint64_t)node};
     world->nodes[node] = (struct world_node){.dispatch = dispatch_new(&options)};
 }
 
@@ -154,7 +154,8 @@ static struct cells read_cells(struct world *world, struct cell_key key)
 {
     struct cells found = {0};
     for (int pass = 0; pass < 2; pass++) {
-        found = (struct cells){arena_alloc(&world->arena, found.len * sizeof(struct cell)), 0};
+        found =
+            (struct cells){.items = arena_alloc(&world->arena, found.len * sizeof(struct cell))};
         for (size_t i = 0; i < world->cells.len; i++) {
             const struct cell *cell = &world->cells.items[i];
             if (cell->key.ref < key.ref || !is_in_column(cell, key))
@@ -164,7 +165,9 @@ static struct cells read_cells(struct world *world, struct cell_key key)
             found.len++;
         }
     }
-    return key.ref > 0 || found.len == 0 ? found : (struct cells){&found.items[found.len - 1], 1};
+    return key.ref > 0 || found.len == 0
+               ? found
+               : (struct cells){.items = &found.items[found.len - 1], .len = 1};
 }
 
 /* The nodes. */

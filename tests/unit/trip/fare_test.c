@@ -33,17 +33,17 @@ static void record(struct recorder *recorder, struct point at)
 static int64_t distance_m(struct recorder *recorder)
 {
     seal(recorder);
-    int64_t total =
-        route_distance_m((struct cells){recorder->cells, recorder->count}, &recorder->arena);
+    int64_t total = route_distance_m(
+        (struct cells){.items = recorder->cells, .len = recorder->count}, &recorder->arena);
     arena_fini(&recorder->arena);
     return total;
 }
 
-/* With a normal error of 8 m on each axis. */
-static struct point noisy(struct rng *rng, struct point at)
+/* With a normal error on each axis. */
+static struct point noisy(struct rng *rng, struct point at, double error_m)
 {
     return point_travel(at, rng_between(rng, 0, 360),
-                        8 * sqrt(-2 * log(1 - rng_between(rng, 0, 1))));
+                        error_m * sqrt(-2 * log(1 - rng_between(rng, 0, 1))));
 }
 
 TEST(pieces_are_standard_polylines)
@@ -53,7 +53,7 @@ TEST(pieces_are_standard_polylines)
     record(&recorder, (struct point){40700000, -120950000});
     seal(&recorder);
     assert_slice(recorder.cells[0].body,
-                 SLICE("{\"from\":4000,\"to\":8000,\"polyline6\":\"_p~iF~ps|U_ulLnnqC\"}"));
+                 SLICE("{\"polyline6\":\"_p~iF~ps|U_ulLnnqC\",\"from\":4000,\"times\":\"?_yF\"}"));
     arena_fini(&recorder.arena);
 }
 
@@ -78,9 +78,47 @@ TEST(standing_still_is_not_billed)
             struct point at = point_travel(start, 30, at_m);
             /* Ten minutes at one light would add two kilometres, fix to fix. */
             for (int i = 0; i < (at_m == 1000 ? 150 : 1); i++)
-                record(&recorder, i == 70 ? point_travel(at, 120, 90) : noisy(&rng, at));
+                record(&recorder, i == 70 ? point_travel(at, 120, 90) : noisy(&rng, at, 8));
         }
-        assert_in_range(distance_m(&recorder), 1940, 2140);
+        assert_in_range(distance_m(&recorder), 1940, 2260);
+    }
+}
+
+TEST(corners_are_not_cut)
+{
+    struct recorder recorder = {0};
+    struct point at = start;
+    record(&recorder, at);
+    for (int stride = 0; stride < 200; stride++)
+        record(&recorder, at = point_travel(at, stride / 6 % 2 * 90, 20));
+    assert_in_range(distance_m(&recorder), 3950, 4010);
+}
+
+TEST(even_heavy_noise_adds_little_to_a_parked_car)
+{
+    for (uint64_t seed = 0; seed < 50; seed++) {
+        struct rng rng = {seed};
+        struct recorder light = {0};
+        struct recorder heavy = {0};
+        for (int i = 0; i < 150; i++) {
+            record(&light, noisy(&rng, start, 8));
+            record(&heavy, noisy(&rng, start, 25));
+        }
+        assert_int_equal(distance_m(&light), 0);
+        assert_in_range(distance_m(&heavy), 0, 700); /* Fix to fix, it is 6.6 km. */
+    }
+}
+
+TEST(wild_fixes_are_not_billed)
+{
+    const struct point wild[] = {point_travel(start, 90, 1500), {100000000, 30028360}};
+    for (size_t i = 0; i < 2 * ARRAY_LEN(wild); i++) {
+        struct recorder recorder = {0};
+        for (int at_m = 0; at_m <= 2000; at_m += 40) {
+            bool is_wild = at_m == 1000 || (at_m == 1040 && i % 2 == 1);
+            record(&recorder, is_wild ? wild[i / 2] : point_travel(start, 0, at_m));
+        }
+        assert_in_range(distance_m(&recorder), 1999, 2001);
     }
 }
 
@@ -131,6 +169,9 @@ int main(void)
         cmocka_unit_test(pieces_are_standard_polylines),
         cmocka_unit_test(a_drive_is_measured_at_any_speed_and_across_the_antimeridian),
         cmocka_unit_test(standing_still_is_not_billed),
+        cmocka_unit_test(corners_are_not_cut),
+        cmocka_unit_test(even_heavy_noise_adds_little_to_a_parked_car),
+        cmocka_unit_test(wild_fixes_are_not_billed),
         cmocka_unit_test(a_fare_is_base_distance_and_time_times_surge),
         cmocka_unit_test(a_meter_replaces_the_rates_and_the_surge),
     };

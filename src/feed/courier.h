@@ -7,7 +7,7 @@
 #include "base/buf.h"
 #include "base/error.h"
 
-struct post {
+struct letter {
     const char *url;
     struct slice id; /* The same at every try. It is also the Idempotency-Key. */
     struct slice json;
@@ -18,17 +18,17 @@ struct post {
 };
 
 /* Never words the URL, which may hold a secret. */
-enum err poster_check_url(const char *url, const char *setting, struct diag *diag);
+enum err courier_check_url(const char *url, const char *setting, struct diag *diag);
 
 /* The key is the secret's bytes or, after "whsec_", the bytes that its base64 stands for. */
-enum err poster_parse_secret(const char *secret, struct buf *key, struct diag *diag);
+enum err courier_parse_secret(const char *secret, struct buf *key, struct diag *diag);
 
 /* Borrows `key`. */
-struct poster *poster_new(uv_loop_t *loop, struct slice key);
+struct courier *courier_new(uv_loop_t *loop, struct slice key);
 
 /* Copies what it needs. `done` is called later. */
-void poster_send(struct poster *poster, const struct post *post);
+void courier_send(struct courier *courier, const struct letter *letter);
 
 /* Ends what is under way as ERR_UNAVAILABLE. Free it once the loop has run on. */
-void poster_close(struct poster *poster);
-void poster_free(struct poster *poster);
+void courier_close(struct courier *courier);
+void courier_free(struct courier *courier);
