@@ -2,12 +2,44 @@
 
 #include <zstd.h>
 
-/* Below this, zstd spends microseconds to save a few dozen bytes. */
-enum { WORTH_PACKING = 640, LEVEL = 1 };
+enum {
+    /* Below this, a frame's own nine bytes take most of what it saves. */
+    WORTH_PACKING = 48,
+    /* Entropy coding has a fixed cost of some microseconds a frame, which only a long body repays.
+     * A short one gets matches alone, from itself and from the dictionary. */
+    LONG_BODY = 2048,
+    SHORT_LEVEL = -1,
+    LONG_LEVEL = 1,
+};
+
+/* The phrases of dispatch's own cells, which take the average one from 235 bytes to 97. Stored
+ * frames point into this text, so every byte of it is part of the store's format. */
+/* clang-format off */
+static const char dictionary[] =
+    "{\"polyline6\":\"\",\"from\":1,\"times\":\""
+    "{\"trip_uuid\":\"trip_01\",\"request_hash\":\"\",\"ref_key\":2}"
+    "{\"rider_uuid\":\"\",\"pickup_location\":{\"latitude\":,\"longitude\":,\"h3_index\":\"88"
+    "fffff\"},\"dropoff_location\":{\"latitude\":fffff\",\"street_address\":\""
+    "\"},\"vehicle_category\":\"UBER_X\",\"surge_multiplier\":1.0,"
+    "\"max_acceptable_eta_seconds\":600,\"created_at_epoch_ms\":1"
+    ",\"fare\":{\"currency\":\"USD\",\"total_minor\":,\"base_minor\":250,\"distance_minor\":"
+    ",\"time_minor\":,\"surge_minor\":0,\"extras_minor\":0,\"distance_meters\":"
+    ",\"duration_seconds\":,\"source\":\"route\"}}"
+    "{\"state\":\"REQUESTED\",\"reason\":\"booked\",\"actor\":\"rider\",\"rider_uuid\":\""
+    "{\"state\":\"OFFERED\",\"reason\":\"offered\",\"actor\":\"dispatch\",\"rider_uuid\":\""
+    "{\"state\":\"ACCEPTED\",\"reason\":\"accepted\",\"actor\":\"driver\",\"rider_uuid\":\""
+    "{\"state\":\"ARRIVING\",\"reason\":\"arrived\",\"actor\":\"driver\",\"rider_uuid\":\""
+    "{\"state\":\"IN_TRANSIT\",\"reason\":\"started\",\"actor\":\"driver\",\"rider_uuid\":\""
+    "{\"state\":\"COMPLETED\",\"reason\":\"completed\",\"actor\":\"driver\",\"rider_uuid\":\""
+    "{\"state\":\"BILLED\",\"reason\":\"billed\",\"actor\":\"dispatch\",\"rider_uuid\":\""
+    "\",\"driver_uuid\":\"\",\"offers\":1,\"claim\":1,\"at\":1,\"searching_since\":1"
+    ",\"expires_at\":1,\"pickup_at\":1,\"accepted_at\":1,\"started_at\":1";
+/* clang-format on */
 
 void body_codec_fini(struct body_codec *codec)
 {
     ZSTD_freeCCtx(codec->packer);
+    ZSTD_freeCDict(codec->phrases);
     ZSTD_freeDCtx(codec->unpacker);
     buf_fini(&codec->packed);
 }
@@ -16,14 +48,20 @@ struct slice body_pack(struct body_codec *codec, struct slice body)
 {
     if (body.len < WORTH_PACKING)
         return body;
-    if (codec->packer == NULL)
+    if (codec->packer == NULL) {
         codec->packer = ZSTD_createCCtx();
-    ASSERT(codec->packer != NULL);
+        codec->phrases = ZSTD_createCDict(dictionary, sizeof dictionary - 1, SHORT_LEVEL);
+    }
+    ASSERT(codec->packer != NULL && codec->phrases != NULL);
 
     /* zstd gives up when the frame outgrows its room, so the room states what must be saved. */
     size_t room = body.len - body.len / 8;
     char *packed = buf_reserve(&codec->packed, room);
-    size_t len = ZSTD_compressCCtx(codec->packer, packed, room, body.data, body.len, LEVEL);
+    size_t len =
+        body.len < LONG_BODY
+            ? ZSTD_compress_usingCDict(codec->packer, packed, room, body.data, body.len,
+                                       codec->phrases)
+            : ZSTD_compressCCtx(codec->packer, packed, room, body.data, body.len, LONG_LEVEL);
     return ZSTD_isError(len) ? body : (struct slice){packed, len};
 }
 
@@ -44,7 +82,8 @@ bool body_unpack(struct body_codec *codec, struct slice stored, struct arena *ar
         return false;
     char *body = arena_alloc(arena, len);
     *out = (struct slice){body, len};
-    return ZSTD_decompressDCtx(codec->unpacker, body, len, stored.data, stored.len) == len;
+    return ZSTD_decompress_usingDict(codec->unpacker, body, len, stored.data, stored.len,
+                                     dictionary, sizeof dictionary - 1) == len;
 }
 
 bool body_is_same_cell(struct body_codec *codec, const struct cell *stored, const struct cell *ours)

@@ -1,5 +1,5 @@
 /* Bodies as stored: the JSON itself, or a zstd frame where that pays. No JSON text starts with the
- * frame's magic number, so the bytes say which. */
+ * frame's magic number, so the bytes say which. A frame may need the dictionary in body.c. */
 #pragma once
 
 #include "base/arena.h"
@@ -8,6 +8,7 @@
 /* Zeroed, it is ready. One thread only. */
 struct body_codec {
     struct ZSTD_CCtx_s *packer;
+    struct ZSTD_CDict_s *phrases;
     struct ZSTD_DCtx_s *unpacker;
     struct buf packed;
 };

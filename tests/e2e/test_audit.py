@@ -1,6 +1,7 @@
 """`hailer audit` finds each kind of breach in a store that was sound before we damaged it."""
 
 import contextlib
+import json
 import shutil
 import sqlite3
 
@@ -49,11 +50,17 @@ def test_a_breach_fails_the_audit_and_names_the_trip(server, hailer, tmp_path, d
         "b": server.trip_in("ACCEPTED", "driver-b", rider="bob"),
         "billed": server.trip_in("BILLED", "driver-c", rider="cat"),
     }
+    cells = server.get("/v1/shards/0/cells").json()["cells"]
+    compact = json.JSONEncoder(separators=(",", ":")).encode
+    unpacked = [(compact(cell["body"]).encode(), cell["added_id"]) for cell in cells]
     server.stop()
     copy = shutil.copytree(server.data, tmp_path / "damaged")
     with contextlib.closing(sqlite3.connect(copy / "hailer.db")) as database:
+        database.executemany("UPDATE schemaless_cells SET body = ? WHERE added_id = ?", unpacked)
+        database.commit()
+        assert hailer("audit", "--data", copy).returncode == 0
         database.executescript(damage)
-        assert database.total_changes > 0
+        assert database.total_changes > len(cells)
 
     audit = hailer("audit", "--data", copy)
     assert audit.returncode == 1
