@@ -104,8 +104,8 @@ static enum err file_keys(struct sqlite *sqlite, uint64_t added, struct diag *di
 /* Writes a cell and takes it back, which still makes the commit write a page. */
 static enum err test_room(struct sqlite *sqlite, struct diag *diag)
 {
-    struct cell cells[] = {{.key = {SLICE("?"), SLICE("\0"), 0}, .body = SLICE("0")},
-                           {.key = {SLICE("?"), SLICE("\0"), 0}, .body = SLICE("1")}};
+    struct cell_key nobodys = {SLICE("\xFF"), SLICE("?"), 0}; /* It is not UTF-8. */
+    struct cell cells[] = {{nobodys, .body = SLICE("0")}, {nobodys, .body = SLICE("1")}};
     return append(sqlite, &(struct write){.cells = cells, .count = ARRAY_LEN(cells)}, 0, diag);
 }
 
