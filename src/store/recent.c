@@ -1,12 +1,13 @@
 #include "store/recent.h"
 
+#include <endian.h>
 #include <pthread.h>
 
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/system.h"
 
-/* The cells of one row and column within a generation. A column with no name heads each row. */
+/* The cells of one row and column within a generation. */
 struct column {
     struct map_link link;
     struct column *next_in_row;
@@ -18,9 +19,17 @@ struct column {
 
 enum { NAME_MAX_LEN = CELL_ROW_MAX + CELL_COLUMN_MAX + 1 };
 
+/* A column with the start of its name beside it, so that sorting seldom has to follow the pointer.
+ */
+struct label {
+    uint64_t start[2];
+    struct column *column;
+};
+
 struct generation {
     struct generation *newer;
-    struct map by_name;
+    struct map by_row;  /* Each row's first column, which for most rows is the only one. */
+    struct map by_name; /* The others. */
     struct arena arena;
     size_t cells;
     uint64_t last_id;
@@ -28,7 +37,7 @@ struct generation {
 
     /* While it is filed, the first `heap_len` are a heap, and those behind it are filed already.
      * Sorting them in one go would hold up a commit for tens of milliseconds. */
-    VEC(struct column *) columns;
+    VEC(struct label) columns;
     size_t heap_len;
 };
 
@@ -57,8 +66,7 @@ static struct slice spell_name(struct cell_key key, char name[NAME_MAX_LEN])
 {
     ASSERT(key.row.len <= CELL_ROW_MAX && key.column.len <= CELL_COLUMN_MAX);
     char *end = mempcpy(name, key.row.data, key.row.len);
-    if (key.column.len > 0)
-        end = mempcpy(end, key.column.data, key.column.len);
+    end = mempcpy(end, key.column.data, key.column.len);
     *end++ = (char)key.row.len;
     return (struct slice){name, (size_t)(end - name)};
 }
@@ -70,10 +78,24 @@ static struct cell_key key_of(const struct column *column, uint64_t ref)
         {column->name, row_len}, {column->name + row_len, column->name_len - 1 - row_len}, ref};
 }
 
-static struct column *find_column(const struct generation *generation, struct slice name)
+static struct slice column_row(const struct map_link *link)
 {
-    struct map_link *link = map_find(&generation->by_name, name);
+    return key_of(CONTAINER_OF(link, const struct column, link), 0).row;
+}
+
+static struct column *find_in(const struct map *map, struct slice key)
+{
+    struct map_link *link = map_find(map, key);
     return link != NULL ? CONTAINER_OF(link, struct column, link) : NULL;
+}
+
+static struct column *find_column(const struct generation *generation, struct cell_key key)
+{
+    char text[NAME_MAX_LEN];
+    struct column *first = find_in(&generation->by_row, key.row);
+    if (first == NULL || slice_eq(key_of(first, 0).column, key.column))
+        return first;
+    return find_in(&generation->by_name, spell_name(key, text));
 }
 
 /* The place of the first version at `ref` or above. */
@@ -93,6 +115,7 @@ static size_t place_of(const struct column *column, uint64_t ref)
 static struct generation *generation_new(void)
 {
     struct generation *generation = NEW(struct generation);
+    map_init(&generation->by_row, column_row, system_random());
     map_init(&generation->by_name, column_name, system_random());
     return generation;
 }
@@ -101,6 +124,7 @@ static void free_oldest(struct recent *recent)
 {
     struct generation *oldest = recent->oldest;
     recent->oldest = oldest->newer;
+    map_fini(&oldest->by_row, NULL);
     map_fini(&oldest->by_name, NULL);
     arena_fini(&oldest->arena);
     free(oldest->columns.items);
@@ -144,11 +168,9 @@ void recent_unpin(struct recent *recent, struct generation *pin)
 void recent_find(struct recent *recent, const struct generation *pin,
                  const struct version_range *range, versions *out)
 {
-    char text[NAME_MAX_LEN];
-    struct slice name = spell_name(range->from, text);
     pthread_mutex_lock(&recent->lock);
     for (const struct generation *at = pin != NULL ? pin : recent->unfiled; at; at = at->newer) {
-        const struct column *column = find_column(at, name);
+        const struct column *column = find_column(at, range->from);
         if (column == NULL)
             continue;
         size_t first = place_of(column, range->from.ref);
@@ -166,48 +188,46 @@ void recent_find(struct recent *recent, const struct generation *pin,
 void recent_columns(struct recent *recent, const struct generation *pin, struct slice row,
                     column_names *out)
 {
-    char text[NAME_MAX_LEN];
-    struct slice name = spell_name((struct cell_key){.row = row}, text);
     pthread_mutex_lock(&recent->lock);
-    for (const struct generation *at = pin; at != NULL; at = at->newer) {
-        const struct column *column = find_column(at, name);
-        while (column != NULL && (column = column->next_in_row) != NULL)
+    for (const struct generation *at = pin; at != NULL; at = at->newer)
+        for (struct column *column = find_in(&at->by_row, row); column;
+             column = column->next_in_row)
             *VEC_PUSH(out) = key_of(column, 0).column;
-    }
     pthread_mutex_unlock(&recent->lock);
 }
 
-static struct column *add_column(struct generation *generation, struct slice name)
+static struct label label_of(struct column *column)
 {
-    struct column *column = arena_alloc(&generation->arena, sizeof *column + name.len);
-    *column = (struct column){.name_len = (uint8_t)name.len};
-    memcpy(column->name, name.data, name.len);
-    map_insert(&generation->by_name, &column->link);
-    return column;
+    uint64_t start[2] = {0};
+    memcpy(start, column->name, MIN(column->name_len, sizeof start));
+    return (struct label){{be64toh(start[0]), be64toh(start[1])}, column};
 }
 
-static struct column *get_column(struct generation *generation, struct cell_key key)
+static struct column *add_column(struct generation *generation, struct cell_key key)
 {
     char text[NAME_MAX_LEN];
     struct slice name = spell_name(key, text);
-    struct column *column = find_column(generation, name);
-    if (column != NULL)
-        return column;
-    column = *VEC_PUSH(&generation->columns) = add_column(generation, name);
+    struct column *column = arena_alloc(&generation->arena, sizeof *column + name.len);
+    *column = (struct column){.name_len = (uint8_t)name.len};
+    memcpy(column->name, name.data, name.len);
+    *VEC_PUSH(&generation->columns) = label_of(column);
 
-    name = spell_name((struct cell_key){.row = key.row}, text);
-    struct column *head = find_column(generation, name);
-    if (head == NULL)
-        head = add_column(generation, name);
-    column->next_in_row = head->next_in_row;
-    return head->next_in_row = column;
+    struct column *first = find_in(&generation->by_row, key.row);
+    map_insert(first == NULL ? &generation->by_row : &generation->by_name, &column->link);
+    if (first != NULL) {
+        column->next_in_row = first->next_in_row;
+        first->next_in_row = column;
+    }
+    return column;
 }
 
 void recent_add(struct recent *recent, struct cell_key key, uint64_t added_id)
 {
     struct generation *newest = recent->newest;
     pthread_mutex_lock(&recent->lock);
-    struct column *column = get_column(newest, key);
+    struct column *column = find_column(newest, key);
+    if (column == NULL)
+        column = add_column(newest, key);
     if (column->count == column->capacity) {
         column->capacity = MAX(1, column->capacity * 2);
         struct version *grown = arena_alloc(&newest->arena, column->capacity * sizeof *grown);
@@ -237,18 +257,21 @@ void recent_undo(struct recent *recent, uint64_t added_id)
 }
 
 /* Near enough to the tree's order: a difference costs a page, never a key. */
-static bool precedes(const struct column *a, const struct column *b)
+static bool precedes(const struct label *a, const struct label *b)
 {
-    return memcmp(a->name, b->name, MIN(a->name_len, b->name_len)) < 0;
+    for (size_t i = 0; i < ARRAY_LEN(a->start); i++)
+        if (a->start[i] != b->start[i])
+            return a->start[i] < b->start[i];
+    return slice_compare(column_name(&a->column->link), column_name(&b->column->link)) < 0;
 }
 
 static void sink(struct generation *generation, size_t place)
 {
-    struct column **heap = generation->columns.items;
-    struct column *sinking = heap[place];
+    struct label *heap = generation->columns.items;
+    struct label sinking = heap[place];
     for (size_t child; (child = 2 * place + 1) < generation->heap_len; place = child) {
-        child += child + 1 < generation->heap_len && precedes(heap[child + 1], heap[child]);
-        if (!precedes(heap[child], sinking))
+        child += child + 1 < generation->heap_len && precedes(&heap[child + 1], &heap[child]);
+        if (!precedes(&heap[child], &sinking))
             break;
         heap[place] = heap[child];
     }
@@ -268,9 +291,9 @@ static void start_filing(struct recent *recent)
 bool recent_next_to_file(struct recent *recent, struct cell_key *key, uint64_t *added_id)
 {
     struct generation *generation = recent->unfiled;
-    struct column **heap = generation->columns.items;
-    while (generation->heap_len > 0 && recent->versions_filed == heap[0]->count) {
-        struct column *filed = heap[0];
+    struct label *heap = generation->columns.items;
+    while (generation->heap_len > 0 && recent->versions_filed == heap[0].column->count) {
+        struct label filed = heap[0];
         heap[0] = heap[--generation->heap_len];
         heap[generation->heap_len] = filed;
         sink(generation, 0);
@@ -279,7 +302,7 @@ bool recent_next_to_file(struct recent *recent, struct cell_key *key, uint64_t *
     if (generation->heap_len == 0)
         return false;
 
-    const struct column *column = heap[0];
+    const struct column *column = heap[0].column;
     struct version version = column->versions[recent->versions_filed++];
     *key = key_of(column, version.ref);
     *added_id = version.added_id;
