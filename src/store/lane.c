@@ -8,10 +8,9 @@ static const size_t batch_limits[] = {[DB_CELLS] = 2048, [DB_INDEXES] = 16, [DB_
 /* After this long, the reads that are done go back to the loop, and the others to either thread. */
 enum { READ_BATCH_US = 1000 };
 
-static bool has_row(const struct membership *membership, struct slice row)
-{
-    return membership->shard_count == 1 || membership_has(membership, bucket_of(row));
-}
+/* For this long after a failure, a thread fails its work untried. The loop has then heard, and does
+ * the same. Otherwise what queued during one time-out would wait through a second. */
+enum { HOLD_OFF_US = 50000 };
 
 /* Moves to `ours` the writes whose rows are all here. */
 static void pick_ours(const struct membership *membership, struct list *writes, struct list *ours)
@@ -20,7 +19,7 @@ static void pick_ours(const struct membership *membership, struct list *writes, 
         struct write *write = CONTAINER_OF(link, struct write, link);
         bool is_ours = write->result == ERR_MOVED;
         for (size_t i = 0; i < write->count && is_ours; i++)
-            is_ours = has_row(membership, write->cells[i].key.row);
+            is_ours = membership_has_row(membership, write->cells[i].key.row);
         if (is_ours && write->count > 0) {
             list_remove(link);
             list_push(ours, link);
@@ -50,8 +49,10 @@ static enum err commit_cells(struct lane_thread *self, struct list *writes, stru
         list_init(&ours);
         pick_ours(&link->membership, writes, &ours);
         bool has_doubts = has_strays(writes);
-        enum err err =
-            link->db->ops->commit(link->db, &ours, link->membership.epoch, system_epoch_ms(), diag);
+        enum err err = OK;
+        if (!has_doubts || !list_is_empty(&ours)) /* An empty commit is a test, and not free. */
+            err = link->db->ops->commit(link->db, &ours, link->membership.epoch, system_epoch_ms(),
+                                        diag);
         list_splice(writes, &ours);
         if (err != OK && err != ERR_MOVED)
             return err;
@@ -76,14 +77,9 @@ static enum err update_indexes(struct lane_thread *self, struct list *writes, st
 
 static enum err run_read(struct lane_thread *self, struct read *read)
 {
-    struct shard_link *link = &self->link;
     self->reader.arena = &read->arena;
     self->reader.diag = &read->diag;
-    if (read->row.len > 0) {
-        TRY(link->db->ops->get_membership(link->db, &link->membership, &read->diag));
-        if (!has_row(&link->membership, read->row))
-            return ERR_MOVED;
-    }
+    self->reader.row = read->row;
     return read->run(read, &self->reader);
 }
 
@@ -112,10 +108,35 @@ static enum err run_reads(struct lane_thread *self, struct list *reads, struct d
     return failure;
 }
 
-static void *work(void *argument)
+void lane_refuse(const struct lane *lane, struct list *items, const struct diag *why)
+{
+    LIST_EACH (link, items) {
+        if (lane->role == DB_READER) {
+            struct read *read = CONTAINER_OF(link, struct read, link);
+            read->result = ERR_UNAVAILABLE;
+            read->diag = *why;
+        } else {
+            CONTAINER_OF(link, struct write, link)->result = ERR_UNAVAILABLE;
+        }
+    }
+}
+
+static enum err run_batch(struct lane_thread *self, struct list *items)
 {
     static enum err (*const runs[])(struct lane_thread *, struct list *, struct diag *) = {
         [DB_CELLS] = commit_cells, [DB_INDEXES] = update_indexes, [DB_READER] = run_reads};
+    if (system_steady_us() < self->held_off_until_us) {
+        lane_refuse(self->lane, items, &self->diag);
+        return ERR_UNAVAILABLE;
+    }
+    enum err err = runs[self->lane->role](self, items, &self->diag);
+    if (err != OK)
+        self->held_off_until_us = system_steady_us() + HOLD_OFF_US;
+    return err;
+}
+
+static void *work(void *argument)
+{
     struct lane_thread *self = argument;
     struct lane *lane = self->lane;
     struct list items;
@@ -126,7 +147,8 @@ static void *work(void *argument)
             continue; /* Another thread, or the loop, was quicker. */
         struct batch *batch = NEW(struct batch);
         batch->lane = lane;
-        batch->result = runs[lane->role](self, &items, &batch->diag);
+        batch->result = run_batch(self, &items);
+        batch->diag = self->diag;
         list_init(&batch->items);
         list_splice(&batch->items, &items);
         list_push(&items, &batch->link);

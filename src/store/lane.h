@@ -21,6 +21,8 @@ struct lane_thread {
     struct reader reader;
     struct shard_link link;
     pthread_t thread;
+    struct diag diag; /* Of its last failure. */
+    int64_t held_off_until_us;
 };
 
 struct lane {
@@ -43,3 +45,6 @@ enum err lane_start(struct lane *lane, const struct shards *shards, uint32_t sha
                     enum db_role role, struct mailbox *outbox, uv_async_t *wake, struct diag *diag);
 
 void lane_stop(struct lane *lane);
+
+/* Sets the result of each of the lane's reads or writes to ERR_UNAVAILABLE. */
+void lane_refuse(const struct lane *lane, struct list *items, const struct diag *why);

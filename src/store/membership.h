@@ -35,4 +35,9 @@ static inline void membership_set(struct membership *membership, uint32_t bucket
     *byte = (uint8_t)((*byte & ~(1U << bucket % 8)) | (unsigned)has << bucket % 8);
 }
 
+static inline bool membership_has_row(const struct membership *membership, struct slice row)
+{
+    return membership->shard_count == 1 || membership_has(membership, bucket_of(row));
+}
+
 uint32_t membership_bucket_count(const struct membership *membership);

@@ -31,12 +31,23 @@ static bool keep(void *context, const struct cell *stored)
     return harvest->err == OK && harvest->bytes < SELECT_BYTES_MAX;
 }
 
+/* We ask after a selection, which has brought the membership along, and so save a round trip. */
+static enum err check_row(const struct reader *reader)
+{
+    if (reader->row.len == 0)
+        return OK;
+    struct membership membership;
+    TRY(reader->db->ops->get_membership(reader->db, &membership, reader->diag));
+    return membership_has_row(&membership, reader->row) ? OK : ERR_MOVED;
+}
+
 /* Adds to `reader->found`. */
 static enum err gather(struct reader *reader, const struct query *query, bool *has_more)
 {
     struct harvest harvest = {.reader = reader};
     size_t before = reader->found.len;
     TRY(reader->db->ops->select(reader->db, query, keep, &harvest, reader->diag));
+    TRY(check_row(reader));
     *has_more = reader->found.len - before == query->limit || harvest.bytes >= SELECT_BYTES_MAX;
     return harvest.err;
 }

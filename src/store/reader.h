@@ -14,6 +14,7 @@ struct reader {
     uint32_t shard;
     struct arena *arena; /* Where results go. */
     struct diag *diag;   /* Where failures are worded. */
+    struct slice row;    /* If not empty, reads are ERR_MOVED unless the shard has this row. */
 
     struct body_codec codec;
     VEC(struct cell) found;

@@ -85,22 +85,37 @@ static enum err refuse_short_list(const struct census *census, struct diag *diag
 
 static enum err enrol(struct shards *shards, struct shard_link *link, struct diag *diag)
 {
+    /* Another process may have founded the whole store since we looked at this one. */
+    TRY(shard_refresh(link, diag));
+    if (link->membership.store_id != 0)
+        return OK;
     struct census census;
     TRY(take_census(shards, &census, diag));
+    struct membership next = {system_random() | 1, .shard = (uint32_t)(link - shards->links),
+                              .shard_count = (uint32_t)shards->count};
     if (census.first == NULL)
-        return propose(link,
-                       (struct membership){.store_id = system_random() | 1,
-                                           .shard_count = (uint32_t)shards->count},
-                       diag);
+        return propose(link, next, diag);
 
-    uint32_t number = first_missing(&census);
-    if (census.is_open && number < census.needed)
+    /* A founder's number is its place in the list, if that is free. */
+    if (census.is_open || next.shard >= census.needed || census.by_number[next.shard] != NULL)
+        next.shard = first_missing(&census);
+    if (census.is_open && next.shard < census.needed)
         return refuse_short_list(&census, diag);
-    return propose(link,
-                   (struct membership){.store_id = census.first->membership.store_id,
-                                       .shard = number,
-                                       .shard_count = MAX(census.needed, number + 1)},
-                   diag);
+    next.store_id = census.first->membership.store_id;
+    next.shard_count = MAX(census.needed, next.shard + 1);
+    return propose(link, next, diag);
+}
+
+/* Processes that found a store at once must meet on the same database, whatever the order of their
+ * lists, or each would begin a store of its own. So all go by name. */
+static struct shard_link *next_to_enrol(const struct shards *shards)
+{
+    struct shard_link *next = NULL;
+    for (struct shard_link *link = shards->links; link < shards->links + shards->count; link++)
+        if (link->membership.store_id == 0 &&
+            (next == NULL || strcmp(link->name.text, next->name.text) < 0))
+            next = link;
+    return next;
 }
 
 /* The founders share the buckets in equal runs. A shard that joined later starts with none: shard 0
@@ -122,11 +137,10 @@ static int compare_links(const void *left, const void *right)
 static enum err assemble(struct shards *shards, enum db_role role, struct diag *diag)
 {
     struct shard_link *end = shards->links + shards->count;
-    for (struct shard_link *link = shards->links; link < end; link++) {
-        if (link->membership.store_id == 0 && role != DB_CELLS)
+    for (struct shard_link *link; (link = next_to_enrol(shards)) != NULL;) {
+        if (role != DB_CELLS)
             return FAIL(diag, ERR_NOT_FOUND, "%s holds no store", link->name.text);
-        if (link->membership.store_id == 0)
-            TRY(enrol(shards, link, diag));
+        TRY(enrol(shards, link, diag));
     }
     struct census census;
     TRY(take_census(shards, &census, diag));
@@ -140,11 +154,23 @@ static enum err assemble(struct shards *shards, enum db_role role, struct diag *
     return OK;
 }
 
+/* The census would notice too, but only after an empty database had been enrolled. */
+static enum err refuse_repeats(const struct store_options *options, struct diag *diag)
+{
+    for (size_t i = 0; i < options->shard_count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (strcmp(options->shards[i], options->shards[j]) == 0)
+                return FAIL(diag, ERR_CONFLICT, "--shard names %s twice",
+                            mysql_name(options->shards[i]).text);
+    return OK;
+}
+
 static enum err connect_all(struct shards *shards, enum db_role role, struct diag *diag)
 {
     const struct store_options *options = &shards->options;
     if (options->shard_count > SHARDS_MAX)
         return FAIL(diag, ERR_INVALID, "--shard: expected at most %d", SHARDS_MAX);
+    TRY(refuse_repeats(options, diag));
     while (shards->count < MAX(options->shard_count, 1)) {
         struct shard_link *link = &shards->links[shards->count];
         link->url = options->shard_count > 0 ? options->shards[shards->count] : NULL;

@@ -13,6 +13,9 @@ enum {
     PARKED_MAX_MS = 2000,
     /* Once in this many beats, each shard is asked for its buckets, and tested if it is failing. */
     PROBE_BEATS = 5,
+    /* A shared shard is tested when it is well too. That finds a failover while we are idle, and
+     * confirms cells whose writer died before it could. */
+    PULSE_BEATS = 50,
 };
 
 #define MOVED "the row's bucket is moving, or has moved to a shard that no --shard names"
@@ -136,15 +139,7 @@ static void turn_away(struct store *store, struct lane *lane, struct list *items
     *batch = (struct batch){.lane = lane, .is_turned_away = true};
     list_init(&batch->items);
     list_splice(&batch->items, items);
-    LIST_EACH (link, &batch->items) {
-        if (lane->role == DB_READER) {
-            struct read *read = CONTAINER_OF(link, struct read, link);
-            read->result = ERR_UNAVAILABLE;
-            read->diag = lane->trouble;
-        } else {
-            CONTAINER_OF(link, struct write, link)->result = ERR_UNAVAILABLE;
-        }
-    }
+    lane_refuse(lane, &batch->items, &lane->trouble);
     list_push(items, &batch->link);
     mailbox_post(&store->finished, items);
     uv_async_send(&store->wake);
@@ -252,6 +247,7 @@ static void on_beat(uv_timer_t *beat)
 {
     struct store *store = beat->data;
     bool is_due = ++store->beats % PROBE_BEATS == 0;
+    bool has_pulse = store->beats % PULSE_BEATS == 0 && store_is_shared(store);
     bool has_parked = !list_is_empty(&store->parked_writes) || !list_is_empty(&store->parked_reads);
     for (uint32_t i = 0; i < store->links.count; i++) {
         struct shard *shard = &store->shards[i];
@@ -261,7 +257,8 @@ static void on_beat(uv_timer_t *beat)
             shard->is_looking = true;
             post_probe(store, readers, &shard->look.link);
         }
-        if (is_due && (is_failing(writer) || is_failing(readers)) && !shard->is_probing) {
+        bool is_suspect = is_failing(writer) || is_failing(readers);
+        if ((has_pulse || (is_due && is_suspect)) && !shard->is_probing) {
             shard->is_probing = true;
             post_probe(store, writer, &shard->probe.link);
         }
