@@ -228,7 +228,7 @@ class Host:
         assert self.process
         self.process.send_signal(signal.SIGCONT)
 
-    def connect(self, database: str | None = None) -> Any:
+    def connect(self, database: str | None = None) -> pymysql.Connection:
         """A PyMySQL connection as root, in autocommit."""
         return pymysql.connect(
             unix_socket=str(self.folder / "socket"),
@@ -336,13 +336,15 @@ class ReplicaSet:
         self.primary.sql("SET GLOBAL read_only = 0")
 
     def promote(self) -> None:
-        """Does what a failover tool does once the primary is dead: the replica that has received
-        the most applies it all, and becomes the primary."""
-        heir = max(self.replicas, key=self._apply_relay_log)
+        """Does what a failover tool does once the primary is dead or read-only: the replica that
+        has received the most applies it all, and leads the other replicas."""
+        others = self.replicas
+        heir = max(others, key=self._apply_relay_log)
+        others.remove(heir)
         heir.sql("STOP REPLICA")
         heir.sql("RESET REPLICA ALL")
         self.hosts.sort(key=lambda host: host is not heir)
-        self._lead(self.replicas)
+        self._lead(others)
 
     def _apply_relay_log(self, replica: Host) -> tuple[str, int]:
         """Returns how far into the primary's binlog that goes."""

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from urllib.parse import urlencode
 
-from mysql_servers import shard_flags
+from mysql_servers import PASSWORD, shard_flags
 
 ROOT = Path(__file__).resolve().parents[2]
 HAILER = Path(os.environ.get("HAILER", ROOT / "build/hailer")).resolve()
@@ -180,6 +180,7 @@ class Server:
         self._log_reader.join()
         self.process = None
         assert_no_sanitizer_report(self.log)
+        assert PASSWORD not in self.log
         assert code == expected_code, self.log
 
     def stop(self):
@@ -192,7 +193,7 @@ class Server:
         """Stops the server if it runs, and requires a clean audit of what it wrote."""
         if self.process:
             self.stop()
-        audit = run("audit", *self.store_flags)
+        audit = run("audit", *self.store_flags, env=self.env)
         assert audit.returncode == 0, audit.stdout + audit.stderr
 
     def stored_rows(self, column):

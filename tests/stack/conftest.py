@@ -7,6 +7,8 @@ import pytest
 
 from mysql_servers import Host, ReplicaSet
 
+pytest.register_assert_rewrite("support")
+
 
 @pytest.fixture
 def new_host(flavor, cleanup):
