@@ -13,7 +13,7 @@ enum {
 
     /* These keep a round to a few milliseconds. Who does not fit is first in the next one. */
     RIDERS_MAX = 1024,
-    LEGS_MAX = 24000,
+    LEGS_MAX = 12000,
 
     /* Riders who found nobody search again this often, or less often if there are so many that
      * their searches would pass ten per millisecond. */
