@@ -91,7 +91,7 @@ enum err journal_open(struct journal *journal, const struct store_options *optio
     return err;
 }
 
-enum err journal_save(struct journal *journal)
+static enum err rewrite(struct journal *journal)
 {
     size_t old = journal->stored.len;
     ROUTE_EACH (route, journal)
@@ -110,9 +110,16 @@ enum err journal_save(struct journal *journal)
     return err;
 }
 
+/* An update alone may be lost in a failover. A commit is not, nor is anything before it. */
+enum err journal_save(struct journal *journal)
+{
+    TRY(rewrite(journal));
+    return journal_commit(journal, 0, NULL);
+}
+
 enum err journal_keep(struct journal *journal)
 {
-    return system_steady_us() - journal->saved_us < RENEW_MS * 1000 ? OK : journal_save(journal);
+    return system_steady_us() - journal->saved_us < RENEW_MS * 1000 ? OK : rewrite(journal);
 }
 
 enum err journal_clear(struct journal *journal)
@@ -129,6 +136,18 @@ enum err journal_amend(struct journal *journal, struct membership next)
     if (err == OK)
         link->membership = next;
     return err == ERR_CONFLICT ? FAIL(journal->diag, err, RIVAL) : err;
+}
+
+enum err journal_commit(struct journal *journal, uint32_t shard, struct write *write)
+{
+    const struct shard_link *link = &journal->shards.links[shard];
+    struct list writes;
+    list_init(&writes);
+    if (write != NULL)
+        list_push(&writes, &write->link);
+    enum err err = link->db->ops->commit(link->db, &writes, link->membership.epoch,
+                                         system_epoch_ms(), journal->diag);
+    return err == ERR_MOVED ? FAIL(journal->diag, ERR_CONFLICT, RIVAL) : err;
 }
 
 void journal_close(struct journal *journal)

@@ -55,10 +55,10 @@ struct journal {
 enum err journal_open(struct journal *journal, const struct store_options *options,
                       struct diag *diag);
 
-/* Stores `source` and `routes` as they stand, and renews the lease. */
+/* Durably stores `source` and `routes` as they stand, and renews the lease. */
 enum err journal_save(struct journal *journal);
 
-/* Saves if the lease needs it. */
+/* The same, but only if the lease needs it, and a failover may take it back. */
 enum err journal_keep(struct journal *journal);
 
 /* Records that no transfer is under way. */
@@ -66,6 +66,9 @@ enum err journal_clear(struct journal *journal);
 
 /* Replaces a shard's membership, in the epoch after the one that we know. */
 enum err journal_amend(struct journal *journal, struct membership next);
+
+/* Commits `write`, or nothing, on a shard, in the epoch that we know. */
+enum err journal_commit(struct journal *journal, uint32_t shard, struct write *write);
 
 void journal_close(struct journal *journal);
 

@@ -67,19 +67,17 @@ static bool tally(struct digest *digest, const struct route *route, const struct
     return true;
 }
 
-static enum err commit(const struct shard_link *target, struct write *write, struct diag *diag)
+static enum err deliver(struct journal *journal, const struct route *route, struct write *write)
 {
-    struct list writes;
-    list_init(&writes);
-    list_push(&writes, &write->link);
-    enum err err = target->db->ops->commit(target->db, &writes, target->membership.epoch,
-                                           system_epoch_ms(), diag);
-    if (err == ERR_MOVED)
-        return FAIL(diag, ERR_CONFLICT, "another `hailer store` command has taken over");
-    if (err == OK && write->result != OK)
-        return FAIL(diag, ERR_CORRUPT, "%s has a different cell under a key of the source",
-                    target->name.text);
-    return err;
+    const char *target = target_of(journal, route)->name.text;
+    if (route_is_open(journal, route))
+        return FAIL(journal->diag, ERR_CONFLICT,
+                    "the source has been written to since %s took over", target);
+    TRY(journal_commit(journal, route->cargo.shard, write));
+    if (write->result != OK)
+        return FAIL(journal->diag, ERR_CORRUPT, "%s has a different cell under a key of the source",
+                    target);
+    return OK;
 }
 
 /* Sends the route's share of the page. */
@@ -93,13 +91,7 @@ static enum err send_share(struct journal *journal, struct route *route)
         if (tally(&route->sent, route, cell))
             share[write.count++] = *cell;
     }
-    const struct shard_link *target = target_of(journal, route);
-    enum err err = OK;
-    if (write.count > 0 && route_is_open(journal, route))
-        err = FAIL(journal->diag, ERR_CONFLICT, "the source has been written to since %s took over",
-                   target->name.text);
-    else if (write.count > 0)
-        err = commit(target, &write, journal->diag);
+    enum err err = write.count > 0 ? deliver(journal, route, &write) : OK;
     free(share);
     return err;
 }
