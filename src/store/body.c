@@ -4,11 +4,14 @@
 
 enum {
     /* Below this, a frame's own nine bytes take most of what it saves. */
-    WORTH_PACKING = 48,
+    TINY_BODY = 48,
+    /* Below this, a body repeats too little of itself, and only the dictionary can pay. */
+    SHORT_BODY = 640,
+    OPENING_LEN = 10,
     /* Entropy coding has a fixed cost of some microseconds a frame, which only a long body repays.
-     * A short one gets matches alone, from itself and from the dictionary. */
+     * Others get matches alone. */
     LONG_BODY = 2048,
-    SHORT_LEVEL = -1,
+    MATCHES_LEVEL = -1,
     LONG_LEVEL = 1,
 };
 
@@ -44,13 +47,19 @@ void body_codec_fini(struct body_codec *codec)
     buf_fini(&codec->packed);
 }
 
+static bool is_worth_packing(struct slice body)
+{
+    return body.len >= SHORT_BODY ||
+           (body.len >= TINY_BODY && memmem(dictionary, sizeof dictionary, body.data, OPENING_LEN));
+}
+
 struct slice body_pack(struct body_codec *codec, struct slice body)
 {
-    if (body.len < WORTH_PACKING)
+    if (!is_worth_packing(body))
         return body;
     if (codec->packer == NULL) {
         codec->packer = ZSTD_createCCtx();
-        codec->phrases = ZSTD_createCDict(dictionary, sizeof dictionary - 1, SHORT_LEVEL);
+        codec->phrases = ZSTD_createCDict(dictionary, sizeof dictionary - 1, MATCHES_LEVEL);
     }
     ASSERT(codec->packer != NULL && codec->phrases != NULL);
 

@@ -40,7 +40,8 @@ TEST(a_status_is_packed_and_noise_is_not)
     assert_true(body_unpack(&rig.codec, stored, &rig.arena, &rig.body));
     assert_slice(rig.body, status);
 
-    struct slice noise = SLICE("\"Q4yylot/qW7Twzoqh7INtkGS01a2d787fc9d7f65baa52e0ee1f65395\"");
+    struct slice noise =
+        SLICE("{\"state\":\"Q4yylot/qW7Twzoqh7INtkGS01a2d787fc9d7f65baa52e0ee1f65395\"}");
     assert_slice(body_pack(&rig.codec, noise), noise);
     rig_fini(&rig);
 }
