@@ -57,11 +57,13 @@ static const char follower_tables[] =
 
 static const char *const settings[] = {
     [DB_CELLS] =
+    /* Against 4 KB, long cells waste less of a page, and a commit makes half the system calls. */
+    "PRAGMA main.page_size = 8192;"
     "PRAGMA main.journal_mode = WAL;"
     "PRAGMA main.synchronous = FULL;"
     "PRAGMA main.cache_size = -65536;"
     /* A longer log lets one checkpoint cover more rewrites of the same pages. */
-    "PRAGMA wal_autocheckpoint = 4000;"
+    "PRAGMA wal_autocheckpoint = 2000;"
     "PRAGMA main.journal_size_limit = 67108864;"
     /* A killed writer may have left a commit in the log that it never synced. Nobody was told of
      * it, but we are about to be: this syncs the log first. */
