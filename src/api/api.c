@@ -98,8 +98,9 @@ static bool matches(struct slice pattern, struct slice path, struct slice *segme
     for (size_t i = 0; i < pattern.len; i++) {
         size_t start = at;
         if (pattern.data[i] != '*') {
-            if (at == path.len || path.data[at++] != pattern.data[i])
+            if (at == path.len || path.data[at] != pattern.data[i])
                 return false;
+            at++;
             continue;
         }
         while (at < path.len && path.data[at] != '/')

@@ -128,7 +128,8 @@ static enum err read_flags(struct settings *settings, enum command command, int 
         bool is_flag = slice_take_prefix(&rest, SLICE("--"));
         const struct setting *row = find_setting(slice_cut(&rest, '='));
         if (!is_flag || row == NULL || (row->commands & command) == 0)
-            return FAIL(diag, ERR_INVALID, "%s: no such flag", argv[i]);
+            return FAIL(diag, ERR_INVALID, "%.*s: no such flag", (int)strcspn(argv[i], "=:"),
+                        argv[i]); /* What follows may be a password. */
 
         char mention[64];
         snprintf(mention, sizeof mention, "--%s", row->name);

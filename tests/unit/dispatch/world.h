@@ -78,10 +78,10 @@ bool world_follow(struct world *world, int node);
 void world_crash(struct world *world, int node);
 
 /* Carries the operation out if it is not done, or else answers it. */
-void world_advance(struct world *world, size_t operation);
+void world_advance(struct world *world, size_t index);
 
 /* Answers that the outcome is unknown. An append that is not done may still commit. */
-void world_fail(struct world *world, size_t operation);
+void world_fail(struct world *world, size_t index);
 
 /* Runs one node alone for `ms`, or until it is about to append to `column`, if that is not NULL.
  * It does not follow the feed. */
