@@ -127,9 +127,9 @@ void node_read_cells(struct node *node, struct cell_read *job)
 
     job->node = node;
     job->read = (struct read){key->row, job->shard, .run = run_read, .done = on_read};
-    job->read.result = store_admit(node->store, &job->read.diag);
-    if (job->read.result == OK)
+    struct diag diag;
+    if (store_admit(node->store, &diag) == OK)
         store_read(node->store, &job->read);
     else
-        on_read(&job->read);
+        job->done(job, ERR_UNAVAILABLE, (struct slice){0}, diag.text);
 }

@@ -62,7 +62,7 @@ TEST(members_and_items_are_found_as_written)
 {
     struct json_scan scan = json_scan_begin(SLICE("{ \"\\u0061\" : [ 1.50 , {\"b\": \"]\"} ] }"));
     struct arena arena = {0};
-    struct slice name;
+    struct slice name = {0};
     assert_false(json_scan_enter(&scan, '['));
     assert_true(json_scan_enter(&scan, '{') && json_scan_member(&scan, &name));
     assert_true(json_unquote(name, &arena, &name));
