@@ -1,6 +1,7 @@
 #include "store/mysql_session.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <mysql.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -80,6 +81,9 @@ enum err session_open(struct session *session, struct diag *diag)
     *session->primary = err == OK ? session->host : NO_HOST;
     TRY(err);
     mysql_optionsv(session->handle, MARIADB_OPT_IO_WAIT, await_server);
+    /* Under TLS the connector would block in the kernel first, and only then call the hook. */
+    my_socket fd = mysql_get_socket(session->handle);
+    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
 
     uint64_t packet_max = session->packet_max = sizeof setup + 1;
     session->sql.len = 0;
