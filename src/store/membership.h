@@ -37,7 +37,7 @@ static inline void membership_set(struct membership *membership, uint32_t bucket
 
 static inline bool membership_has_row(const struct membership *membership, struct slice row)
 {
-    return membership->shard_count == 1 || membership_has(membership, bucket_of(row));
+    return membership_has(membership, bucket_of(row));
 }
 
 uint32_t membership_bucket_count(const struct membership *membership);
