@@ -48,7 +48,8 @@ struct write {
     const struct index_update *update;
 
     /* OK: the cells are durable, whether put there now or, the very same, before.
-     * ERR_CONFLICT: another cell has one of the keys. ERR_UNAVAILABLE: unknown. */
+     * ERR_CONFLICT: another cell has one of the keys. ERR_UNAVAILABLE: unknown.
+     * ERR_TOO_LARGE: its cells together are more than MySQL takes at once, at least 4 MB. */
     enum err result;
     bool is_repeat; /* On OK: all of them were there before. */
 

@@ -1,6 +1,7 @@
 #include "store/mysql_commit.h"
 
-#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
 
 #include "store/mysql_head.h"
 #include "store/mysql_plan.h"
@@ -10,7 +11,7 @@ enum {
     /* Past this, a transaction gains no speed, and only keeps the head from other processes. */
     TRANSACTION_BYTES_MAX = 4 << 20,
     /* What surrounds a cell's bytes in SQL, at most. */
-    CELL_SYNTAX_BYTES = 64,
+    CELL_SYNTAX_BYTES = 96,
 };
 
 struct insertion {
@@ -19,13 +20,22 @@ struct insertion {
     int64_t now_ms;
 };
 
-static void put_time(struct buf *sql, int64_t epoch_ms)
+struct time_text {
+    char text[48];
+};
+
+static struct time_text time_text(int64_t epoch_ms)
 {
-    buf_printf(sql, "TIMESTAMP'1970-01-01 00:00:00' + INTERVAL %" PRId64 "000 MICROSECOND",
-               epoch_ms);
+    struct time_text out;
+    struct tm parts = {0};
+    gmtime_r(&(time_t){epoch_ms / 1000}, &parts);
+    size_t len = strftime(out.text, sizeof out.text, "'%F %T", &parts);
+    snprintf(out.text + len, sizeof out.text - len, ".%03d'", (int)(epoch_ms % 1000));
+    return out;
 }
 
-static void put_cell(struct buf *sql, const struct cell *cell, size_t offset, struct slice body)
+static void put_cell(struct buf *sql, const struct cell *cell, size_t offset, struct slice body,
+                     struct slice now)
 {
     buf_put(sql, SLICE("(@last_id+"));
     buf_put_int(sql, (int64_t)offset);
@@ -38,24 +48,22 @@ static void put_cell(struct buf *sql, const struct cell *cell, size_t offset, st
     buf_put_char(sql, ',');
     sql_put_bytes(sql, body);
     buf_put(sql, cell->is_deleted ? SLICE(",1,") : SLICE(",0,"));
-    if (cell->is_copy)
-        put_time(sql, cell->created_at_ms);
-    buf_put(sql, cell->is_copy ? SLICE(",1)") : SLICE("@now,0)"));
+    buf_put(sql, cell->is_copy ? slice_of(time_text(cell->created_at_ms).text) : now);
+    buf_put(sql, cell->is_copy ? SLICE(",1)") : SLICE(",0)"));
 }
 
 static void put_insert(struct buf *sql, const void *context)
 {
     const struct insertion *insertion = context;
     const struct plan *plan = insertion->plan;
-    buf_put(sql, SLICE("SET @now = "));
-    put_time(sql, insertion->now_ms);
-    buf_put(sql, SLICE("; INSERT IGNORE INTO schemaless_cells (added_id, row_key, column_name,"
+    struct time_text now = time_text(insertion->now_ms);
+    buf_put(sql, SLICE("INSERT IGNORE INTO schemaless_cells (added_id, row_key, column_name,"
                        " ref_key, body, is_deleted, created_at, is_copy) VALUES "));
     for (size_t i = 0; i < plan->fresh.len; i++) {
         const struct cell *cell = plan->fresh.items[i];
         /* IGNORE would also cut a long key short, and say nothing. */
         ASSERT(cell->key.row.len <= CELL_ROW_MAX && cell->key.column.len <= CELL_COLUMN_MAX);
-        put_cell(sql, cell, i + 1, body_pack(insertion->codec, cell->body));
+        put_cell(sql, cell, i + 1, body_pack(insertion->codec, cell->body), slice_of(now.text));
         buf_put_char(sql, i + 1 < plan->fresh.len ? ',' : ';');
     }
 }

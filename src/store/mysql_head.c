@@ -78,10 +78,10 @@ static void put_transaction(struct mysql_link *link, const struct head_write *wr
     buf_put(sql, SLICE(" WHERE id = 1;"));
     if (write->put != NULL)
         write->put(sql, write->context);
+    buf_put(sql, SLICE("SET @end = IF(@is_writable AND @is_current"));
     if (write->cell_count > 0)
-        buf_printf(sql, "SET @is_whole = ROW_COUNT() = %zu;", write->cell_count);
-    sql_put_commit_if(sql, write->cell_count > 0 ? "@is_writable AND @is_current AND @is_whole"
-                                                 : "@is_writable AND @is_current");
+        buf_printf(sql, " AND ROW_COUNT() = %zu", write->cell_count);
+    buf_put(sql, SLICE(", 'COMMIT', 'ROLLBACK');" SQL_END));
     buf_put(sql,
             SLICE("SELECT @is_writable, @is_current, @end = 'COMMIT', @last_id, @confirmed_id"));
 }

@@ -110,11 +110,3 @@ void link_end_snapshot(struct mysql_link *link)
         session_roll_back(&link->session);
     link->is_in_snapshot = false;
 }
-
-void sql_put_commit_if(struct buf *sql, const char *condition)
-{
-    buf_printf(sql,
-               "SET @end = IF(%s, 'COMMIT', 'ROLLBACK'); PREPARE ending FROM @end;"
-               "EXECUTE ending;",
-               condition);
-}

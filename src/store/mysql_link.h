@@ -37,7 +37,6 @@ void link_end_snapshot(struct mysql_link *link);
 /* The keys that one statement looks up. Far more, and the optimiser would give up on the index. */
 enum { KEYS_PER_STATEMENT = 256 };
 
-/* Ends a script with a commit if `condition` holds, and otherwise a rollback. The server decides
- * which, since a transaction that waited to hear from us would keep its locks while we were
- * paused. Afterwards `@end = 'COMMIT'` tells. */
-void sql_put_commit_if(struct buf *sql, const char *condition);
+/* Ends a transaction as @end says: 'COMMIT' or 'ROLLBACK'. The server must decide which, since a
+ * transaction that waited to hear from us would keep its locks while we were paused. */
+#define SQL_END "PREPARE ending FROM @end; EXECUTE ending;"

@@ -68,7 +68,8 @@ static void put_row(struct buf *sql, const struct query *query, size_t rows)
                query->key.row);
     put_clause(sql,
                " AND column_name = name AND added_id <= " SQL_CONFIRMED_ID
-               " ORDER BY row_key DESC, column_name DESC, ref_key DESC LIMIT 1) AS id FROM (SELECT column_name AS name"
+               " ORDER BY row_key DESC, column_name DESC, ref_key DESC LIMIT 1) AS id FROM (SELECT "
+               "column_name AS name"
                " FROM schemaless_cells FORCE INDEX (uq_cell) WHERE row_key = ",
                query->key.row);
     put_clause(sql, " AND column_name > ", query->key.column);

@@ -94,7 +94,7 @@ static enum err apply(struct session *session, const struct index_update *update
         put_changes(sql, last->items + i, MIN(last->len - i, KEYS_PER_STATEMENT), true);
         put_changes(sql, last->items + i, MIN(last->len - i, KEYS_PER_STATEMENT), false);
     }
-    sql_put_commit_if(sql, "@may_apply");
+    buf_put(sql, SLICE("SET @end = IF(@may_apply, 'COMMIT', 'ROLLBACK');" SQL_END));
     buf_put(sql, SLICE("SELECT @is_writable, @may_apply"));
 
     uint64_t outcome[2];
