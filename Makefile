@@ -14,10 +14,18 @@ PYTEST = $(PYTHON) -m pytest -q
 THREADED_UNITS = store|feed|node|api
 THREADED_E2E = $(addprefix tests/e2e/test_,billing.py crowds.py durability.py events.py)
 
+# What depends on the back end, and so runs on MariaDB and MySQL too.
+STACK_TESTS = tests/stack $(addprefix tests/e2e/test_,billing.py booking.py cells.py crowds.py \
+	durability.py events.py indexes.py steps.py triggers.py)
+# A short way through every part of the MySQL back end, for the sanitizers.
+STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
+	-k 'model or race or failover or failed_shard or trusted or unhelpful or vain or become_three'
+
 # Older sanitizer runtimes crash under the wide address randomisation of newer kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: all run test lint format sanitize sanitize-address sanitize-thread bench install clean
+.PHONY: all run test test-stack lint format sanitize sanitize-address sanitize-thread \
+	bench install clean
 .NOTPARALLEL:
 
 all:
@@ -34,6 +42,18 @@ test:
 	cmake --build $(BUILD)
 	$(CTEST) --test-dir $(BUILD)
 	HAILER=$(BUILD)/hailer $(PYTEST) $(ARGS)
+
+# The two servers are tested side by side, since most of the time goes in waiting.
+test-stack: all
+	@scripts/setup test stack
+	printf '%s\n' mariadb mysql | HAILER=$(BUILD)/hailer xargs -P 2 -I STORE \
+		$(PYTEST) --store=STORE $(STACK_TESTS) $(ARGS)
+	for kind in address thread; do \
+		$(CONFIGURE) -B $(BUILD)/$$kind -DHAILER_SANITIZE=$$kind && \
+		cmake --build $(BUILD)/$$kind --target hailer || exit; \
+	done
+	printf '%s\n' address thread | xargs -P 2 -I KIND env HAILER=$(BUILD)/KIND/hailer \
+		$(FIXED_ADDRESSES) $(PYTEST) --store=mariadb $(STACK_SAMPLE)
 
 sanitize: sanitize-address sanitize-thread
 

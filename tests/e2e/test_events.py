@@ -50,8 +50,10 @@ def test_a_follower_catches_up_on_a_long_backlog(server, events):
     stream.close()
     trips = [server.book(f"r{n}", metadata={"padding": "x" * 3000}) for n in range(500)]
     server.step(trips[0], "cancel").json()
-    seen = identities(events(server, cursor).through("CANCELLED"))
-    assert [trip for trip, _, _ in seen] == [*trips, trips[0]]
+    resumed = events(server, cursor)
+    seen = [trip for trip, _, _ in identities(resumed.next() for _ in range(len(trips) + 1))]
+    arrange = sorted if server.shards else list  # Only a shard has an order.
+    assert arrange(seen) == arrange([*trips, trips[0]])
 
 
 @pytest.mark.sqlite
