@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/buf.h"
+#include "store/sqlite_copier.h"
 
 #define APPLICATION_ID 1212238156 /* "HAIL" */
 #define FORMAT_VERSION 1
@@ -73,7 +74,6 @@ static const char *const settings[] = {
     [DB_INDEXES] =
     "PRAGMA followers.synchronous = NORMAL;"
     "PRAGMA followers.cache_size = -65536;"
-    "PRAGMA wal_autocheckpoint = 16000;"
     "PRAGMA followers.journal_size_limit = 134217728;",
 
     [DB_READER] = "",
@@ -195,11 +195,15 @@ enum err sqlite_file_attach(struct sqlite_file *file, const char *folder, enum d
                             struct diag *diag)
 {
     TRY(attach_followers(file, folder, diag));
-    return run(file, role == DB_CELLS ? follower_tables : settings[role], diag);
+    TRY(run(file, role == DB_CELLS ? follower_tables : settings[role], diag));
+    if (role == DB_INDEXES && (file->copier = copier_start(file->handle, "followers")) == NULL)
+        return FAIL(diag, ERR_UNAVAILABLE, "cannot open %s/" SQLITE_FOLLOWERS_FILE, folder);
+    return OK;
 }
 
 void sqlite_file_close(struct sqlite_file *file)
 {
+    copier_stop(file->copier);
     sqlite3_close(file->handle);
     if (file->lock_fd >= 0)
         close(file->lock_fd);

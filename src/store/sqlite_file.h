@@ -11,6 +11,7 @@
 struct sqlite_file {
     sqlite3 *handle; /* The cells are its schema `main`, and the rest its schema `followers`. */
     int lock_fd;     /* -1 unless the role is DB_CELLS. */
+    struct copier *copier; /* NULL unless the role is DB_INDEXES. */
 };
 
 enum err sqlite_file_open(struct sqlite_file *file, const char *folder, enum db_role role,

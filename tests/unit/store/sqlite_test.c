@@ -238,6 +238,38 @@ TEST(an_index_moves_only_with_its_checkpoint)
     assert_int_equal(checkpoint.fingerprint, UINT32_MAX);
 }
 
+TEST(the_followers_log_starts_over_under_steady_updates)
+{
+    struct rig *rig = *state;
+    struct rng rng = {1};
+    static uint64_t texts[200][25]; /* Long and random, so that each dirties a page. */
+    struct index_change changes[ARRAY_LEN(texts)];
+    enum { UPDATES = 400 };
+    for (int i = 0; i < UPDATES; i++) {
+        for (size_t j = 0; j < ARRAY_LEN(texts); j++) {
+            texts[j][0] = rng_next(&rng);
+            changes[j] =
+                (struct index_change){SLICE("mine"), {(char *)texts[j], sizeof *texts}, false};
+        }
+        struct index_update many = {.changes = changes, .count = ARRAY_LEN(changes)};
+        assert_int_equal(update(rig, many), OK);
+    }
+
+    /* Over twice this has gone through it. */
+    char path[64];
+    struct stat log;
+    snprintf(path, sizeof path, "%s/followers.db-wal", rig->folder);
+    assert_int_equal(stat(path, &log), 0);
+    assert_in_range(log.st_size, 1, 150 << 20);
+
+    rig_close(rig);
+    assert_int_equal(rig_open(rig), OK);
+    struct query all = {SELECT_INDEX, {.column = SLICE("mine")}, .limit = SIZE_MAX};
+    struct cells found;
+    assert_int_equal(read_cells(&rig->reader, &all, &found), OK);
+    assert_int_equal(found.len, UPDATES * ARRAY_LEN(texts));
+}
+
 static void alter(struct rig *rig, const char *sql)
 {
     char path[64];
@@ -391,6 +423,7 @@ int main(void)
         ON_RIG(the_head_is_the_last_cell_of_the_snapshot),
         ON_RIG(an_index_is_read_in_ranges_both_ways),
         ON_RIG(an_index_moves_only_with_its_checkpoint),
+        ON_RIG(the_followers_log_starts_over_under_steady_updates),
         ON_RIG(a_store_of_a_later_format_is_refused_by_name),
         ON_RIG(a_snapshot_equals_a_model_through_filing_full_disks_and_restarts),
     };
