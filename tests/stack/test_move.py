@@ -85,12 +85,16 @@ def test_two_shards_become_three_under_load(new_shards, serve, store, start_move
     old.shards = shards  # For its audit. It runs on, knowing only two.
 
     with ThreadPoolExecutor() as pool, Writer(server) as writer, Writer(old, "stale") as stale:
-        rides = pool.submit(ride, server, 5)
+        rides = pool.submit(ride, server, 6)
         with Snare(shards[2], "INSERT ON schemaless_cells", "NEW.added_id > 1000") as snare:
             mover = start_move(shards)
             snare.await_catch()
             mover.kill()
         assert buckets(server) == [2048, 2048, 0]
+        copied = count(shards[2])
+        await_followers(shards[2])
+        store("prune", shards)
+        assert count(shards[2]) == copied > 0
 
         moved = pool.submit(store, "move", shards)
         while not moved.done():
