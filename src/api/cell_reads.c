@@ -116,8 +116,10 @@ enum err get_column(struct call *call)
     struct query query = {SELECT_LATEST, .limit = 1};
     TRY(path_cell_key(call, &query.key));
     struct slice history = query_find(call, "history");
-    if (history.len == 0 || slice_eq(history, SLICE("false")))
+    if (history.len == 0 || slice_eq(history, SLICE("false"))) {
+        query.key.ref = CELL_REF_MAX;
         return start_read(call, &(struct cell_read){query, .word = word_cell});
+    }
     if (!slice_eq(history, SLICE("true")))
         return FAIL(&call->diag, ERR_INVALID, "history: expected true or false");
 

@@ -60,7 +60,7 @@ struct write {
 
 enum selection {
     SELECT_HISTORY, /* Of key.row and key.column, from key.ref upward. */
-    SELECT_LATEST,  /* Of key.row and key.column. */
+    SELECT_LATEST,  /* Of key.row and key.column, the highest at or below key.ref. */
     SELECT_ROW,     /* The latest cell of each column of key.row that follows key.column. */
     SELECT_FEED,    /* In commit order, after `after`. */
     SELECT_HEAD,    /* The last cell of the feed. */
@@ -115,8 +115,10 @@ struct db_ops {
      * wholly before it or wholly after. Not for SQLite, whose one shard has every bucket. */
     enum err (*set_membership)(struct db *db, const struct membership *next, struct diag *diag);
 
-    /* Deletes cells by added_id, once their bucket has moved away. Not for SQLite either. */
-    enum err (*erase)(struct db *db, const uint64_t *added_ids, size_t count, struct diag *diag);
+    /* Deletes cells by added_id, once their bucket has moved away. ERR_MOVED if the epoch is
+     * another, since the bucket may then be on its way back. Not for SQLite either. */
+    enum err (*erase)(struct db *db, uint64_t epoch, const uint64_t *added_ids, size_t count,
+                      struct diag *diag);
 
     void (*close)(struct db *db);
 };

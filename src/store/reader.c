@@ -88,13 +88,14 @@ enum err read_cell(struct reader *reader, struct cell_key key, struct cell *out)
 
 enum err read_latest(struct reader *reader, struct slice row, struct slice column, struct cell *out)
 {
-    return read_one(reader, SELECT_LATEST, (struct cell_key){row, column, 0}, out);
+    return read_one(reader, SELECT_LATEST, (struct cell_key){row, column, CELL_REF_MAX}, out);
 }
 
 enum err read_previous(struct reader *reader, struct cell_key key, struct cell *out)
 {
+    ASSERT(key.ref > 0);
     key.ref--;
-    return read_cell(reader, key, out);
+    return read_one(reader, SELECT_LATEST, key, out);
 }
 
 enum err read_history(struct reader *reader, struct cell_key from, struct cells *out)

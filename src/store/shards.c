@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "base/system.h"
-#include "store/sqlite.h"
+#include "store/sqlite/sqlite.h"
 
 static enum err connect_to(const struct store_options *options, const char *url, enum db_role role,
                            struct db *sibling, struct db **out, struct diag *diag)

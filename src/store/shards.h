@@ -1,7 +1,7 @@
 /* Connects to every shard of a store, and checks that together they are the whole of one. */
 #pragma once
 
-#include "store/mysql.h"
+#include "store/mysql/mysql.h"
 
 struct store_options {
     const char *folder; /* For SQLite, when there are no shards. */

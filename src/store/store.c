@@ -8,6 +8,8 @@ enum {
     ROLES = DB_READER + 1,
     /* Some seconds of work. Past it, waiting serves a caller worse than a refusal. */
     QUEUED_MAX = 200000,
+    /* After this long on callbacks, the loop gets a turn. */
+    TURN_US = 2000,
     /* How often we look for a bucket that has left its shard, and for how long. */
     BEAT_MS = 20,
     PARKED_MAX_MS = 2000,
@@ -162,21 +164,32 @@ static void note_health(struct store *store, struct lane *lane, const struct bat
     turn_away(store, lane, &waiting);
 }
 
+/* False if there was none. */
+static bool finish_batch(struct store *store)
+{
+    struct list one;
+    list_init(&one);
+    mailbox_take(&store->finished, &one, 1);
+    if (list_is_empty(&one))
+        return false;
+    struct batch *batch = CONTAINER_OF(one.next, struct batch, link);
+    struct lane *lane = batch->lane;
+    if (!batch->is_turned_away)
+        note_health(store, lane, batch);
+    finish(store, lane, &batch->items);
+    if (lane->role == DB_CELLS && !batch->is_turned_away && store->committed != NULL)
+        store->committed(store->context, lane->shard);
+    free(batch);
+    return true;
+}
+
 static void on_wake(uv_async_t *wake)
 {
-    struct store *store = wake->data;
-    struct list batches;
-    list_init(&batches);
-    mailbox_take(&store->finished, &batches, SIZE_MAX);
-    while (!list_is_empty(&batches)) {
-        struct batch *batch = CONTAINER_OF(list_shift(&batches), struct batch, link);
-        struct lane *lane = batch->lane;
-        if (!batch->is_turned_away)
-            note_health(store, lane, batch);
-        finish(store, lane, &batch->items);
-        if (lane->role == DB_CELLS && !batch->is_turned_away && store->committed != NULL)
-            store->committed(store->context, lane->shard);
-        free(batch);
+    for (int64_t end_us = system_steady_us() + TURN_US; finish_batch(wake->data);) {
+        if (system_steady_us() > end_us) {
+            uv_async_send(wake);
+            return;
+        }
     }
 }
 
@@ -381,7 +394,7 @@ void store_drain(struct store *store)
         unpark(store);
         on_before_sleep(&store->before_sleep);
         mailbox_wait(&store->finished);
-        on_wake(&store->wake);
+        finish_batch(store);
     }
 }
 

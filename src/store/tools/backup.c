@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "store/sqlite_file.h"
+#include "store/sqlite/file.h"
 #include "store/tools/progress.h"
 #include "store/tools/tools.h"
 

@@ -4,13 +4,12 @@
 #include "store/tools/tools.h"
 #include "store/tools/transfer.h"
 
-/* From then on, a list of shards that lacks a newcomer is refused as short. */
-static enum err count_all_shards(struct journal *journal)
+/* From then on, a list of shards that lacks a newcomer is refused as short. And the new epoch stops
+ * a pruner that stalled past its lease from erasing the old cells of a bucket that comes back. */
+static enum err announce_move(struct journal *journal)
 {
     for (size_t i = 0; i < journal->shards.count; i++) {
         struct membership next = journal->shards.links[i].membership;
-        if (next.shard_count == journal->shards.count)
-            continue;
         next.shard_count = (uint32_t)journal->shards.count;
         TRY(journal_amend(journal, next));
     }
@@ -65,7 +64,6 @@ static enum err move_from(struct journal *journal, uint32_t shard, const struct 
     if (journal->routes.len == 0)
         return OK;
     LOG_INFO("moving buckets from shard %u, %s", shard, source->name.text);
-    TRY(count_all_shards(journal));
     TRY(journal_save(journal));
     return carry_out(journal);
 }
@@ -88,6 +86,7 @@ static enum err move(struct journal *journal, const struct move_order *order)
                     "%u buckets have no shard and %u have several, and no move accounts for that",
                     map.unowned, map.contested);
     TRY(plan_move(order, (uint32_t)journal->shards.count, &map, journal->diag));
+    TRY(announce_move(journal));
     for (uint32_t shard = 0; shard < journal->shards.count; shard++)
         TRY(move_from(journal, shard, &map));
 

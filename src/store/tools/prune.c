@@ -86,10 +86,10 @@ static enum err erase_between(struct prune *prune, uint64_t after, uint64_t thro
     }
     if (first == PAGE_CELLS)
         return OK;
-    TRY(journal_save(prune->journal)); /* With a fresh lease, no bucket can be on its way back. */
     prune->erased += PAGE_CELLS - first;
     struct db *db = prune->link->db;
-    return db->ops->erase(db, ids + first, PAGE_CELLS - first, prune->journal->diag);
+    return db->ops->erase(db, prune->link->membership.epoch, ids + first, PAGE_CELLS - first,
+                          prune->journal->diag);
 }
 
 static enum err prune_shard(struct journal *journal, const struct shard_link *link,

@@ -1,4 +1,4 @@
-#include "store/mysql_plan.h"
+#include "store/mysql/plan.h"
 
 #include "test.h"
 

@@ -1,6 +1,6 @@
-#include "store/mysql_url.h"
+#include "store/mysql/url.h"
 
-#include "store/mysql.h"
+#include "store/mysql/mysql.h"
 #include "test.h"
 
 TEST(takes_every_part)

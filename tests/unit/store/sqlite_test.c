@@ -6,7 +6,7 @@
 
 #include "base/rng.h"
 #include "store/reader.h"
-#include "store/sqlite.h"
+#include "store/sqlite/sqlite.h"
 #include "test.h"
 
 /* Small, so that the tests cross many generations. */
@@ -361,6 +361,10 @@ static void read_at_random(struct rig *rig, struct rng *rng, const struct model 
     }
     assert_int_equal(seen, history.len);
     if (seen > 0) {
+        if (seen > 1) {
+            assert_int_equal(read_previous(&rig->reader, history.items[1].key, &latest), OK);
+            assert_int_equal(latest.added_id, history.items[0].added_id);
+        }
         assert_int_equal(read_latest(&rig->reader, from.row, from.column, &latest), OK);
         assert_int_equal(latest.added_id, history.items[seen - 1].added_id);
     }

@@ -1,4 +1,4 @@
-#include "store/sqlite_select.h"
+#include "store/sqlite/select.h"
 
 /* A visitor, and whether it has had enough. */
 struct visit {
@@ -121,7 +121,7 @@ static enum err select_row(struct sqlite *sqlite, struct cell_key key, struct vi
     recent_columns(sqlite->recent, sqlite->pin, key.row, &names);
     if (names.len > 1)
         qsort(names.items, names.len, sizeof *names.items, compare_slices);
-    key.ref = 0;
+    key.ref = CELL_REF_MAX;
     enum err err = merge_columns(sqlite, key, names.items, names.len, visit, diag);
     free(names.items);
     return err;

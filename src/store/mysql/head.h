@@ -8,7 +8,7 @@
  * answered, it holds for every process, and after a restart or a failover. */
 #pragma once
 
-#include "store/mysql_link.h"
+#include "store/mysql/link.h"
 
 #define SQL_CONFIRMED_ID "(SELECT confirmed_id FROM schemaless_head WHERE id = 1)"
 

@@ -1,4 +1,4 @@
-#include "store/mysql_session.h"
+#include "store/mysql/session.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
-#include "store/mysql_link.h"
+#include "store/mysql/link.h"
 
 #include <inttypes.h>
 #include <mysqld_error.h>
 
 #include "base/system.h"
-#include "store/mysql_server.h"
+#include "store/mysql/server.h"
 
 #define TABLE(name, columns)                                                                       \
     "CREATE TABLE IF NOT EXISTS " name " (" columns ") ENGINE = InnoDB ROW_FORMAT = DYNAMIC;"

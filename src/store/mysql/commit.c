@@ -1,11 +1,11 @@
-#include "store/mysql_commit.h"
+#include "store/mysql/commit.h"
 
 #include <stdio.h>
 #include <time.h>
 
-#include "store/mysql_head.h"
-#include "store/mysql_plan.h"
-#include "store/mysql_select.h"
+#include "store/mysql/head.h"
+#include "store/mysql/plan.h"
+#include "store/mysql/select.h"
 
 enum {
     /* Past this, a transaction gains no speed, and only keeps the head from other processes. */

@@ -1,4 +1,4 @@
-#include "store/recent.h"
+#include "store/sqlite/recent.h"
 
 #include <endian.h>
 #include <pthread.h>
@@ -173,9 +173,10 @@ void recent_find(struct recent *recent, const struct generation *pin,
         const struct column *column = find_column(at, range->from);
         if (column == NULL)
             continue;
-        size_t first = place_of(column, range->from.ref);
-        for (size_t i = first, taken = 0; i < column->count && taken < range->limit; i++) {
-            size_t place = range->is_descending ? column->count - 1 - (i - first) : i;
+        size_t split = place_of(column, range->from.ref + range->is_descending);
+        size_t count = range->is_descending ? split : column->count - split;
+        for (size_t i = 0, taken = 0; i < count && taken < range->limit; i++) {
+            size_t place = range->is_descending ? split - 1 - i : split + i;
             if (column->versions[place].added_id <= range->last_id) {
                 *VEC_PUSH(out) = column->versions[place];
                 taken++;

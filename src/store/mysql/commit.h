@@ -5,7 +5,7 @@
  * meeting duplicates we look first, so that a conflict costs a share of one query. */
 #pragma once
 
-#include "store/mysql_link.h"
+#include "store/mysql/link.h"
 
 /* As `commit` in db.h. */
 enum err link_commit(struct mysql_link *link, struct list *writes, uint64_t epoch, int64_t now_ms,

@@ -2,7 +2,7 @@
  * is free and taking it, in one transaction, is the compare-and-set. */
 #pragma once
 
-#include "store/sqlite_statements.h"
+#include "store/sqlite/statements.h"
 
 /* Puts the keys that were never filed back in memory. */
 enum err sqlite_load_recent(struct sqlite *sqlite, struct diag *diag);

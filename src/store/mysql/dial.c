@@ -1,4 +1,4 @@
-#include "store/mysql_dial.h"
+#include "store/mysql/dial.h"
 
 #include <arpa/inet.h>
 #include <errmsg.h>

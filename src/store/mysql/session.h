@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "store/mysql_dial.h"
+#include "store/mysql/dial.h"
 
 /* How long a server that still takes logins may work on a statement. A commit of our largest size
  * needs a fraction of the first; a server under load may take long over a new table. */

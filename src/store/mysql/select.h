@@ -1,7 +1,7 @@
 /* Selections from MySQL. */
 #pragma once
 
-#include "store/mysql_link.h"
+#include "store/mysql/link.h"
 
 /* These, and then the body, make a row that row_cell() reads. */
 #define SQL_CELL_FIELDS                                                                            \

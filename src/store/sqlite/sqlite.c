@@ -1,7 +1,7 @@
-#include "store/sqlite.h"
+#include "store/sqlite/sqlite.h"
 
-#include "store/sqlite_commit.h"
-#include "store/sqlite_select.h"
+#include "store/sqlite/commit.h"
+#include "store/sqlite/select.h"
 
 static struct sqlite *sqlite_of(struct db *db)
 {

@@ -1,7 +1,7 @@
 /* The SQLite back end's reads. */
 #pragma once
 
-#include "store/sqlite_statements.h"
+#include "store/sqlite/statements.h"
 
 /* Within a snapshot or a transaction. */
 enum err sqlite_select(struct sqlite *sqlite, const struct query *query, db_visit *visit,

@@ -1,4 +1,4 @@
-#include "store/mysql_url.h"
+#include "store/mysql/url.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* What we ask of a server before we trust it with a commit. */
 #pragma once
 
-#include "store/mysql_session.h"
+#include "store/mysql/session.h"
 
 /* Room for the largest cell, even if every byte of it needs an escape. */
 enum { SERVER_PACKET_MIN = 4 << 20 };

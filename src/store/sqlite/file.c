@@ -1,4 +1,4 @@
-#include "store/sqlite_file.h"
+#include "store/sqlite/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/buf.h"
-#include "store/sqlite_copier.h"
+#include "store/sqlite/copier.h"
 
 #define APPLICATION_ID 1212238156 /* "HAIL" */
 #define FORMAT_VERSION 1
@@ -62,18 +62,15 @@ static const char *const settings[] = {
     "PRAGMA main.page_size = 8192;"
     "PRAGMA main.journal_mode = WAL;"
     "PRAGMA main.synchronous = FULL;"
-    "PRAGMA main.cache_size = -65536;"
+    "PRAGMA main.cache_size = -32768;"
     /* A longer log lets one checkpoint cover more rewrites of the same pages. */
     "PRAGMA wal_autocheckpoint = 2000;"
-    "PRAGMA main.journal_size_limit = 67108864;"
-    /* A killed writer may have left a commit in the log that it never synced. Nobody was told of
-     * it, but we are about to be: this syncs the log first. */
-    "PRAGMA main.wal_checkpoint(PASSIVE);",
+    "PRAGMA main.journal_size_limit = 67108864;",
 
     /* A power cut may take back the last updates, whole. Their followers then do them again. */
     [DB_INDEXES] =
     "PRAGMA followers.synchronous = NORMAL;"
-    "PRAGMA followers.cache_size = -65536;"
+    "PRAGMA followers.cache_size = -32768;"
     "PRAGMA followers.journal_size_limit = 134217728;",
 
     [DB_READER] = "",
@@ -83,6 +80,8 @@ static const char *const settings[] = {
 enum err sqlite_file_error(const struct sqlite_file *file, struct diag *diag)
 {
     int code = sqlite3_errcode(file->handle);
+    if (sqlite3_extended_errcode(file->handle) == SQLITE_IOERR_SHMSIZE)
+        return FAIL(diag, ERR_UNAVAILABLE, "the disk is too full to open the store");
     int system =
         code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(file->handle) : 0;
     return FAIL(diag, code == SQLITE_CORRUPT ? ERR_CORRUPT : ERR_UNAVAILABLE, "%s%s%s",
@@ -119,7 +118,9 @@ static enum err check_format(struct sqlite_file *file, const char *path, bool *i
                        "FROM pragma_application_id, pragma_user_version",
                        -1, &row, NULL);
     if (row == NULL || sqlite3_step(row) != SQLITE_ROW) {
-        diag_set(diag, "cannot read %s: %s", path, sqlite3_errmsg(file->handle));
+        struct diag why;
+        (void)sqlite_file_error(file, &why);
+        diag_set(diag, "cannot read %s: %s", path, why.text);
         sqlite3_finalize(row);
         return ERR_UNAVAILABLE;
     }
@@ -147,6 +148,14 @@ static enum err attach_followers(struct sqlite_file *file, const char *folder, s
     return err;
 }
 
+/* A killed writer may have left a commit in the log that it never synced. Nobody was told of it,
+ * but we are about to be. A checkpoint syncs the log first, even if it then finds the disk full. */
+static enum err sync_log(struct sqlite_file *file, struct diag *diag)
+{
+    enum err err = run(file, "PRAGMA main.wal_checkpoint(PASSIVE)", diag);
+    return sqlite3_errcode(file->handle) == SQLITE_FULL ? OK : err;
+}
+
 static enum err connect_to(struct sqlite_file *file, const char *path, enum db_role role,
                            struct diag *diag)
 {
@@ -160,9 +169,10 @@ static enum err connect_to(struct sqlite_file *file, const char *path, enum db_r
 
     bool is_new;
     TRY(check_format(file, path, &is_new, diag));
-    if (role == DB_CELLS)
-        TRY(run(file, settings[role], diag));
-    return is_new ? run(file, tables, diag) : OK;
+    if (role != DB_CELLS)
+        return OK;
+    TRY(run(file, settings[role], diag));
+    return is_new ? run(file, tables, diag) : sync_log(file, diag);
 }
 
 static void configure_library(void)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/body.h"
-#include "store/mysql_session.h"
+#include "store/mysql/session.h"
 
 /* The shard's one head row. */
 struct head {

@@ -27,10 +27,10 @@ struct generation *recent_pin(struct recent *recent);
 void recent_unpin(struct recent *recent, struct generation *pin);
 
 struct version_range {
-    struct cell_key from; /* A column, from this ref upward. */
+    struct cell_key from; /* A column, from this ref on. */
     uint64_t last_id;     /* Cells added later are left out. */
     size_t limit;
-    bool is_descending; /* Whether the limit keeps the highest refs. */
+    bool is_descending;
 };
 
 /* Adds what it finds to `out`, in no order, and perhaps more than the limit. The writer passes no

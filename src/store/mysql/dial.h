@@ -1,8 +1,8 @@
 /* Logs in to a shard's hosts, and finds the one that is writable. */
 #pragma once
 
-#include "store/mysql.h"
-#include "store/mysql_url.h"
+#include "store/mysql/mysql.h"
+#include "store/mysql/url.h"
 
 /* Newer MariaDB words `read_only`, where the others number it. Aurora's readers set the second. */
 #define SQL_IS_WRITABLE "(CONCAT(@@read_only) IN ('0', 'OFF') AND NOT @@innodb_read_only)"

@@ -1,14 +1,14 @@
-#include "store/mysql.h"
+#include "store/mysql/mysql.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/mem.h"
-#include "store/mysql_commit.h"
-#include "store/mysql_head.h"
-#include "store/mysql_select.h"
-#include "store/mysql_server.h"
-#include "store/mysql_update.h"
+#include "store/mysql/commit.h"
+#include "store/mysql/head.h"
+#include "store/mysql/select.h"
+#include "store/mysql/server.h"
+#include "store/mysql/update.h"
 
 /* Enough for the usual page of the feed to be one query from the start. */
 enum { FIRST_PAGE_ROWS = 128, ERASED_PER_TRANSACTION = 1024 };
@@ -108,25 +108,29 @@ static enum err set_membership(struct db *db, const struct membership *next, str
     return blame(db, err == ERR_MOVED ? ERR_CONFLICT : err, diag);
 }
 
-static enum err erase_some(struct mysql_link *link, const uint64_t *added_ids, size_t count,
-                           struct diag *diag)
+struct erasure {
+    const uint64_t *added_ids;
+    size_t count;
+};
+
+static void put_erasure(struct buf *sql, const void *context)
 {
-    struct buf *sql = &link->session.sql;
-    TRY(link_prepare(link, diag));
-    /* The head's lock keeps us from deadlocking with an insert. */
-    buf_put(sql, SLICE("SELECT id FROM schemaless_head WHERE id = 1 FOR UPDATE;"
-                       "DELETE FROM schemaless_cells WHERE added_id IN "));
-    for (size_t i = 0; i < count; i++)
-        buf_printf(sql, "%c%" PRIu64, i == 0 ? '(' : ',', added_ids[i]);
-    buf_put(sql, SLICE("); COMMIT"));
-    return session_run(&link->session, diag);
+    const struct erasure *erasure = context;
+    buf_put(sql, SLICE("DELETE FROM schemaless_cells WHERE added_id IN "));
+    for (size_t i = 0; i < erasure->count; i++)
+        buf_printf(sql, "%c%" PRIu64, i == 0 ? '(' : ',', erasure->added_ids[i]);
+    buf_put(sql, SLICE(");"));
 }
 
-static enum err erase(struct db *db, const uint64_t *added_ids, size_t count, struct diag *diag)
+static enum err erase(struct db *db, uint64_t epoch, const uint64_t *added_ids, size_t count,
+                      struct diag *diag)
 {
     enum err err = OK;
-    for (size_t i = 0; i < count && err == OK; i += ERASED_PER_TRANSACTION)
-        err = erase_some(link_of(db), added_ids + i, MIN(count - i, ERASED_PER_TRANSACTION), diag);
+    for (size_t i = 0; i < count && err == OK; i += ERASED_PER_TRANSACTION) {
+        struct erasure some = {added_ids + i, MIN(count - i, ERASED_PER_TRANSACTION)};
+        err = head_write(link_of(db),
+                         &(struct head_write){epoch, .put = put_erasure, .context = &some}, diag);
+    }
     return blame(db, err, diag);
 }
 

@@ -1,8 +1,8 @@
-#include "store/mysql_head.h"
+#include "store/mysql/head.h"
 
 #include <inttypes.h>
 
-#include "store/mysql_server.h"
+#include "store/mysql/server.h"
 
 enum err head_begin_read(struct mysql_link *link, struct diag *diag)
 {

@@ -3,8 +3,8 @@
 
 #include "store/body.h"
 #include "store/db.h"
-#include "store/recent.h"
-#include "store/sqlite_file.h"
+#include "store/sqlite/file.h"
+#include "store/sqlite/recent.h"
 
 enum statement {
     BEGIN,

@@ -1,4 +1,4 @@
-#include "store/mysql_server.h"
+#include "store/mysql/server.h"
 
 /* MariaDB and older MySQL say "master" where newer MySQL says "source". */
 #define SEMI_SYNC(name) "'rpl_semi_sync_master_" name "', 'rpl_semi_sync_source_" name "'"

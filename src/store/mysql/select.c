@@ -2,11 +2,11 @@
  * rows, not bytes. So a selection goes in pages, and each row may take only its share of
  * SELECT_BYTES_MAX. For a larger body the server sends just the length. The page ends there, and
  * the next has fewer rows and so larger shares. */
-#include "store/mysql_select.h"
+#include "store/mysql/select.h"
 
 #include <inttypes.h>
 
-#include "store/mysql_head.h"
+#include "store/mysql/head.h"
 
 enum { PAGE_ROWS_MIN = SELECT_BYTES_MAX / CELL_BODY_MAX, PAGE_ROWS_MAX = 2048 };
 
@@ -52,9 +52,10 @@ static void put_versions(struct buf *sql, const struct query *query, size_t rows
     put_clause(sql,
                " FROM schemaless_cells FORCE INDEX (uq_cell) WHERE row_key = ", query->key.row);
     put_clause(sql, " AND column_name = ", query->key.column);
+    bool is_latest = query->selection == SELECT_LATEST;
     buf_printf(
-        sql, " AND ref_key >= %" PRIu64 " AND added_id <= " SQL_CONFIRMED_ID " ORDER BY ref_key%s",
-        query->key.ref, query->selection == SELECT_LATEST ? " DESC" : "");
+        sql, " AND ref_key %s %" PRIu64 " AND added_id <= " SQL_CONFIRMED_ID " ORDER BY ref_key%s",
+        is_latest ? "<=" : ">=", query->key.ref, is_latest ? " DESC" : "");
 }
 
 /* It hops from column to column, however many versions each has. A column that has no confirmed

@@ -1,9 +1,9 @@
-#include "store/mysql_update.h"
+#include "store/mysql/update.h"
 
 #include <inttypes.h>
 
 #include "base/mem.h"
-#include "store/mysql_server.h"
+#include "store/mysql/server.h"
 
 typedef VEC(const struct index_change *) changes;
 

@@ -1,4 +1,4 @@
-#include "store/sqlite_copier.h"
+#include "store/sqlite/copier.h"
 
 #include <pthread.h>
 #include <semaphore.h>

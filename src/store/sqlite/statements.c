@@ -1,8 +1,7 @@
-#include "store/sqlite_statements.h"
+#include "store/sqlite/statements.h"
 
-#define KEYS_FROM                                                                                  \
-    "SELECT ref_key, added_id FROM cell_keys "                                                     \
-    "WHERE row_key = ?1 AND column_name = ?2 AND ref_key >= ?3 ORDER BY ref_key"
+#define KEYS_OF_COLUMN                                                                             \
+    "SELECT ref_key, added_id FROM cell_keys WHERE row_key = ?1 AND column_name = ?2 "
 
 #define ENTRIES_BETWEEN                                                                            \
     "SELECT entry FROM index_entries "                                                             \
@@ -17,8 +16,8 @@ static const char *const sql[STATEMENT_COUNT] = {
                     "FROM schemaless_cells WHERE added_id > ?4 ORDER BY added_id",
     [INSERT_CELL] = "INSERT INTO schemaless_cells VALUES (?4, ?1, ?2, ?3, ?5, ?6, ?7)",
     [DELETE_CELLS_AFTER] = "DELETE FROM schemaless_cells WHERE added_id > ?4",
-    [KEYS_UPWARD] = KEYS_FROM,
-    [KEYS_DOWNWARD] = KEYS_FROM " DESC",
+    [KEYS_UPWARD] = KEYS_OF_COLUMN "AND ref_key >= ?3 ORDER BY ref_key",
+    [KEYS_DOWNWARD] = KEYS_OF_COLUMN "AND ref_key <= ?3 ORDER BY ref_key DESC",
     [INSERT_KEY] = "INSERT OR IGNORE INTO cell_keys VALUES (?1, ?2, ?3, ?4)",
     [COLUMN_AFTER] = "SELECT '', column_name, 0, 0 FROM cell_keys "
                      "WHERE row_key = ?1 AND column_name > ?2 ORDER BY column_name",

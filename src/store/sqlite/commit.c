@@ -1,6 +1,6 @@
-#include "store/sqlite_commit.h"
+#include "store/sqlite/commit.h"
 
-#include "store/sqlite_select.h"
+#include "store/sqlite/select.h"
 
 static bool take_key(void *recent, const struct cell *cell)
 {
