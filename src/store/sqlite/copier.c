@@ -7,17 +7,12 @@
 #include "base/macros.h"
 #include "base/mem.h"
 
-enum {
-    /* A longer log lets one copy cover more rewrites of the same pages. */
-    LOG_PAGES = 16000,
-    /* With this many, the writer waits for the disk to catch up. */
-    LOG_PAGES_MAX = 2 * LOG_PAGES,
-    /* Each pass copies what was written during the one before, so each is shorter. */
-    PASSES = 3,
-};
+/* Each pass copies what was written during the one before, so each is shorter. */
+enum { PASSES = 3 };
 
 struct copier {
     sqlite3 *handle;
+    int pages;
     pthread_t thread;
     sem_t asked, copied;
     bool is_asked; /* The writer's own. */
@@ -52,19 +47,19 @@ static void *work(void *argument)
 static int on_commit(void *context, sqlite3 *writer, const char *schema, int log_pages)
 {
     struct copier *copier = context;
-    if (log_pages < LOG_PAGES && !copier->is_asked)
+    if (log_pages < copier->pages && !copier->is_asked)
         return SQLITE_OK;
     if (!copier->is_asked) {
         copier->is_asked = true;
         sem_post(&copier->asked);
-    } else if ((log_pages < LOG_PAGES_MAX ? sem_trywait : sem_wait)(&copier->copied) == 0) {
+    } else if ((log_pages < 2 * copier->pages ? sem_trywait : sem_wait)(&copier->copied) == 0) {
         copier->is_asked = false;
         sqlite3_wal_checkpoint(writer, schema);
     }
     return SQLITE_OK;
 }
 
-struct copier *copier_start(sqlite3 *writer, const char *schema)
+struct copier *copier_start(sqlite3 *writer, const char *schema, int pages)
 {
     sqlite3 *handle;
     if (sqlite3_open_v2(sqlite3_db_filename(writer, schema), &handle, SQLITE_OPEN_READWRITE,
@@ -74,6 +69,7 @@ struct copier *copier_start(sqlite3 *writer, const char *schema)
     }
     struct copier *copier = NEW(struct copier);
     copier->handle = handle;
+    copier->pages = pages;
     sem_init(&copier->asked, 0, 0);
     sem_init(&copier->copied, 0, 0);
     int failed = pthread_create(&copier->thread, NULL, work, copier);

@@ -7,9 +7,10 @@
 
 #include <sqlite3.h>
 
-/* Takes over the checkpoints of `schema`, the one file that `writer` writes. NULL if that file
- * cannot be opened once more. */
-struct copier *copier_start(sqlite3 *writer, const char *schema);
+/* Takes over the checkpoints of `schema`, the one file that `writer` writes. A copy starts when
+ * the log has `pages`; at twice as many, the writer waits for it. NULL if the file cannot be opened
+ * once more. */
+struct copier *copier_start(sqlite3 *writer, const char *schema, int pages);
 
 /* After the writer's last commit. Harmless on NULL. */
 void copier_stop(struct copier *copier);

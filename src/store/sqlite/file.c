@@ -17,6 +17,10 @@
 
 enum { BUSY_TIMEOUT_MS = 2000, READER_CACHE_KB = 2000 };
 
+/* A longer log lets one copy cover more rewrites of the same pages. Twice these still fit the
+ * journal_size_limit of each file. */
+enum { CELLS_LOG_PAGES = 3500, FOLLOWERS_LOG_PAGES = 16000 };
+
 /* clang-format off */
 static const char tables[] =
     "BEGIN IMMEDIATE;"
@@ -63,8 +67,6 @@ static const char *const settings[] = {
     "PRAGMA main.journal_mode = WAL;"
     "PRAGMA main.synchronous = FULL;"
     "PRAGMA main.cache_size = -32768;"
-    /* A longer log lets one checkpoint cover more rewrites of the same pages. */
-    "PRAGMA wal_autocheckpoint = 2000;"
     "PRAGMA main.journal_size_limit = 67108864;",
 
     /* A power cut may take back the last updates, whole. Their followers then do them again. */
@@ -206,8 +208,12 @@ enum err sqlite_file_attach(struct sqlite_file *file, const char *folder, enum d
 {
     TRY(attach_followers(file, folder, diag));
     TRY(run(file, role == DB_CELLS ? follower_tables : settings[role], diag));
-    if (role == DB_INDEXES && (file->copier = copier_start(file->handle, "followers")) == NULL)
-        return FAIL(diag, ERR_UNAVAILABLE, "cannot open %s/" SQLITE_FOLLOWERS_FILE, folder);
+    if (role == DB_READER)
+        return OK;
+    file->copier = role == DB_CELLS ? copier_start(file->handle, "main", CELLS_LOG_PAGES)
+                                    : copier_start(file->handle, "followers", FOLLOWERS_LOG_PAGES);
+    if (file->copier == NULL)
+        return FAIL(diag, ERR_UNAVAILABLE, "cannot open the files in %s", folder);
     return OK;
 }
 

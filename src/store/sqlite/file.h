@@ -11,13 +11,13 @@
 struct sqlite_file {
     sqlite3 *handle; /* The cells are its schema `main`, and the rest its schema `followers`. */
     int lock_fd;     /* -1 unless the role is DB_CELLS. */
-    struct copier *copier; /* NULL unless the role is DB_INDEXES. */
+    struct copier *copier; /* NULL for a reader. */
 };
 
 enum err sqlite_file_open(struct sqlite_file *file, const char *folder, enum db_role role,
                           struct diag *diag);
 
-/* Adds the followers' file to the connection. */
+/* Adds the followers' file to the connection, and starts a writer's copier. */
 enum err sqlite_file_attach(struct sqlite_file *file, const char *folder, enum db_role role,
                             struct diag *diag);
 
