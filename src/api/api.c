@@ -59,8 +59,17 @@ static enum err get_health(struct call *call)
 
 static enum err get_readiness(struct call *call)
 {
-    const char *trouble = node_trouble(call->api->node);
-    return trouble == NULL ? get_health(call) : FAIL(&call->diag, ERR_UNAVAILABLE, "%s", trouble);
+    bool is_serving;
+    const char *trouble = node_trouble(call->api->node, &is_serving);
+    if (trouble == NULL)
+        return get_health(call);
+    if (!is_serving)
+        return FAIL(&call->diag, ERR_UNAVAILABLE, "%s", trouble);
+    struct buf *out = json_begin(call->api);
+    json_put_string(json_key(out, "status"), SLICE("degraded"));
+    json_put_string(json_key(out, "detail"), slice_of(trouble));
+    reply_json(call->exchange, 200, json_end(call->api));
+    return OK;
 }
 
 /* A stranger can point a domain of their own at loopback, but cannot own an address, a name

@@ -3,6 +3,7 @@
 
 #include "api/handlers.h"
 #include "base/json_write.h"
+#include "feed/entry.h"
 
 enum { DEFAULT_PAGE = 100 };
 
@@ -105,6 +106,9 @@ static enum err query_cell_filter(struct call *call, const struct cell_index *in
         else if (slice_eq(parameter->name, SLICE("to")))
             TRY(read_value(call, parameter, &out->to));
     }
+    if (MAX(json_slice(out->from).len, json_slice(out->to).len) > ENTRY_TEXT_MAX)
+        return FAIL(&call->diag, ERR_INVALID, "from and to: expected at most %d bytes",
+                    ENTRY_TEXT_MAX);
     if (out->equal_count + (out->from != NULL || out->to != NULL) > index->path_count)
         return FAIL(&call->diag, ERR_INVALID,
                     "eq, from and to: expected conditions on at most the %zu paths of this index",

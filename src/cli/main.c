@@ -35,6 +35,9 @@ static const struct subcommand {
      "--shard mysql://hailer@db0/hailer --shard mysql://hailer@db1/hailer"},
     {"store prune", PRUNE, command_prune, "Erase the cells that moves have left behind.",
      "--shard mysql://hailer@db0/hailer --shard mysql://hailer@db1/hailer"},
+    {"store forget", FORGET, command_forget,
+     "Delete what a removed index or webhook has left in the shards.",
+     "--follower index-0729b85c --shard mysql://hailer@db0/hailer"},
 };
 
 static void print_commands(FILE *to, const char *prefix)

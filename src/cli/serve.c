@@ -23,6 +23,14 @@ struct service {
 static void on_ready(void *context, enum err err, const char *detail)
 {
     struct service *service = context;
+    struct diag advice;
+    if (err == ERR_GONE && service->settings->shards.len == 0) {
+        diag_set(&advice,
+                 "%s: followers.db is ahead of hailer.db. Restore both from one backup, "
+                 "or delete followers.db* to have it made again",
+                 detail);
+        detail = advice.text;
+    }
     struct server_options options = {
         .listen = service->settings->listen, .handle = api_handle, .context = service->api};
     service->result = err != OK

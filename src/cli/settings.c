@@ -3,7 +3,7 @@
 #define AT(member) offsetof(struct settings, member)
 #define DAY_MS 86400e3
 
-enum { ON_MYSQL = SERVE | AUDIT | MOVE | PRUNE | COPY };
+enum { ON_MYSQL = SERVE | AUDIT | MOVE | PRUNE | COPY | FORGET };
 
 /* clang-format off */
 const struct setting setting_table[] = {
@@ -96,6 +96,8 @@ const struct setting setting_table[] = {
      "How far apart the servers' clocks may be. Across shards, an overlap that is over and was "
      "shorter than this goes unseen; with less than the true skew, false ones are reported.",
      0, DAY_MS},
+    {"follower", FORGET, SETTING_TEXT, AT(follower), "NAME", NULL,
+     "The follower of a removed index or webhook, as `hailer store prune` names it.", 0, 0},
     {"buckets", MOVE, SETTING_TEXT, AT(buckets), "LIST", NULL,
      "The buckets to move, as in 0-99,512. Needs --to-shard.", 0, 0},
     {"drain", MOVE, SETTING_TEXTS, AT(drains), "N", NULL,

@@ -8,7 +8,16 @@
 #include "sim/load.h"
 #include "store/shards.h"
 
-enum command { SERVE = 1, LOAD = 2, AUDIT = 4, MOVE = 8, PRUNE = 16, COPY = 32, BACKUP = 64 };
+enum command {
+    SERVE = 1,
+    LOAD = 2,
+    AUDIT = 4,
+    MOVE = 8,
+    PRUNE = 16,
+    COPY = 32,
+    BACKUP = 64,
+    FORGET = 128,
+};
 
 struct settings {
     const char *config;
@@ -32,6 +41,7 @@ struct settings {
     const char *to_shard;
     struct texts drains;
     const char *to;
+    const char *follower;
 
     struct arena arena; /* Holds the text. */
 };

@@ -76,6 +76,23 @@ enum err command_prune(const struct settings *settings, struct diag *diag)
     return store_prune(&options, SIDE_LIST_INDEX, diag);
 }
 
+enum err command_forget(const struct settings *settings, struct diag *diag)
+{
+    struct store_options options;
+    TRY(need_shards(settings, &options, diag));
+    struct slice follower = slice_of(settings->follower != NULL ? settings->follower : "");
+    if (!slice_take_prefix(&(struct slice){follower.data, follower.len}, SLICE("index-")) &&
+        !slice_take_prefix(&(struct slice){follower.data, follower.len}, SLICE("webhook")))
+        return FAIL(diag, ERR_INVALID,
+                    "--follower: expected that of an index or a webhook, such as index-0729b85c");
+
+    struct arena arena = {0};
+    struct query aside = side_list_query(follower, 0, &arena);
+    enum err err = store_forget(&options, follower, &aside, diag);
+    arena_fini(&arena);
+    return err;
+}
+
 enum err command_copy(const struct settings *settings, struct diag *diag)
 {
     struct store_options options;

@@ -4,20 +4,38 @@
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "base/json_scan.h"
 #include "feed/entry.h"
 
 enum { NAME_MAX_LEN = 48, TAIL_LEN = 1 + sizeof(uint64_t) };
 
 /* A path is names of members, or places in arrays, with dots between. */
-static yyjson_val *follow_path(yyjson_val *value, struct slice path)
+static bool take_step(struct json_scan *scan, struct slice step, struct arena *arena)
 {
-    while (path.len > 0) {
-        struct slice step = slice_cut(&path, '.');
-        uint64_t place;
-        value = yyjson_is_arr(value) && slice_to_u64(step, &place)
-                    ? yyjson_arr_get(value, place)
-                    : yyjson_obj_getn(value, step.data, step.len);
+    struct slice name;
+    uint64_t place;
+    if (json_scan_enter(scan, '{')) {
+        for (; json_scan_member(scan, &name); json_scan_value(scan))
+            if (json_unquote(name, arena, &name) && slice_eq(name, step))
+                return true;
+    } else if (slice_to_u64(step, &place) && json_scan_enter(scan, '[')) {
+        for (; json_scan_item(scan); json_scan_value(scan))
+            if (place-- == 0)
+                return true;
     }
+    return false;
+}
+
+/* Gives the value's text, or nothing. Only that is then parsed, since the store takes bodies that a
+ * parser would not: with 1e999 somewhere in them, say. */
+static struct slice follow_path(struct slice body, struct slice path, struct arena *arena)
+{
+    struct json_scan scan = json_scan_begin(body);
+    bool is_there = true;
+    while (is_there && path.len > 0)
+        is_there = take_step(&scan, slice_cut(&path, '.'), arena);
+    struct slice value = is_there ? json_scan_value(&scan) : (struct slice){0};
+    (void)json_scan_end(&scan, NULL); /* We stop short of the end on purpose. */
     return value;
 }
 
@@ -25,12 +43,13 @@ static yyjson_val *follow_path(yyjson_val *value, struct slice path)
 static void change(const struct cell_index *index, struct reader *reader, const struct cell *cell,
                    bool is_removal, const struct finding *out)
 {
-    yyjson_val *body = cell->is_deleted ? NULL : json_parse(cell->body, reader->arena);
-    if (follow_path(body, index->paths[0]) == NULL)
-        return;
     struct buf *entry = out->work;
-    for (size_t i = 0; i < index->path_count; i++)
-        entry_put_json(entry, follow_path(body, index->paths[i]));
+    for (size_t i = 0; i < index->path_count; i++) {
+        struct slice value = follow_path(cell->body, index->paths[i], reader->arena);
+        if (i == 0 && (value.len == 0 || cell->is_deleted))
+            return;
+        entry_put_json(entry, json_parse(value, reader->arena));
+    }
     buf_put(entry, cell->key.row);
     buf_put_char(entry, (char)cell->key.row.len);
     entry_put_u64(entry, cell->key.ref);

@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <xxhash.h>
 
-enum { TAG_NULL = 1, TAG_FALSE, TAG_TRUE, TAG_NUMBER, TAG_STRING };
+enum { TAG_NULL = 1, TAG_BOOL, TAG_NUMBER, TAG_STRING };
 
 void entry_put_u64(struct buf *out, uint64_t value)
 {
@@ -53,7 +53,8 @@ void entry_put_json(struct buf *out, yyjson_val *value)
         buf_put_char(out, TAG_NUMBER);
         put_number(out, value);
     } else if (yyjson_is_bool(value)) {
-        buf_put_char(out, yyjson_is_true(value) ? TAG_TRUE : TAG_FALSE);
+        buf_put_char(out, TAG_BOOL);
+        buf_put_char(out, (char)yyjson_is_true(value));
     } else {
         buf_put_char(out, TAG_NULL);
     }

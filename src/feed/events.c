@@ -71,15 +71,20 @@ static enum err parse_cursor(struct slice text, struct subscriber *out, struct d
     return OK;
 }
 
-static void begin(struct subscriber *subscriber)
+/* An id with no event, so that a client resumes from here and not from its last event. */
+static void send_position(struct subscriber *subscriber)
 {
-    /* The id lets a client that is cut off before its first event resume from here. */
     struct buf *text = &subscriber->events->text;
     text->len = 0;
     put_id_line(text, subscriber);
     buf_put_char(text, '\n');
-    exchange_begin(subscriber->exchange, SLICE("text/event-stream"));
     exchange_write(subscriber->exchange, buf_slice(text));
+}
+
+static void begin(struct subscriber *subscriber)
+{
+    exchange_begin(subscriber->exchange, SLICE("text/event-stream"));
+    send_position(subscriber);
     subscriber->has_begun = true;
 }
 
@@ -140,7 +145,8 @@ static bool has_room(const struct subscriber *subscriber)
 
 static void read_own_page(struct subscriber *subscriber, uint32_t shard, size_t limit)
 {
-    struct page_request request = {shard, subscriber->positions[shard], limit, subscriber->states};
+    struct page_request request = {shard, subscriber->positions[shard], limit, subscriber->states,
+                                   true};
     subscriber->is_reading = true;
     subscriber->last_read = shard;
     page_read(&subscriber->page, subscriber->events->store, &request, on_own_page);
@@ -163,15 +169,18 @@ static void on_own_page(struct read *read)
 {
     struct subscriber *subscriber = CONTAINER_OF(read, struct subscriber, page.read);
     subscriber->is_reading = false;
-    if (subscriber->exchange != NULL && subscriber->has_begun && read->result == ERR_UNAVAILABLE)
-        return; /* The next beat goes on with the next shard. */
-    if (subscriber->exchange == NULL || read->result != OK) {
+    bool is_down = read->result == ERR_UNAVAILABLE; /* The other shards go on without it. */
+    if (subscriber->exchange == NULL || (read->result != OK && !is_down)) {
+        if (subscriber->exchange != NULL && subscriber->has_begun)
+            send_position(subscriber); /* Resuming from there gets the reason. */
         unsubscribe(subscriber, read->result == ERR_GONE ? 410 : 503, read->diag.text);
     } else if (subscriber->has_begun) {
+        if (is_down)
+            return; /* Until the next beat. */
         deliver(subscriber, &subscriber->page);
         catch_up(subscriber);
     } else if (read->shard + 1 < subscriber->events->shard_count) {
-        read_own_page(subscriber, read->shard + 1, 0);
+        read_own_page(subscriber, read->shard + 1, 1);
     } else {
         begin(subscriber);
         catch_up(subscriber);
@@ -199,7 +208,7 @@ enum err events_subscribe(struct events *events, struct exchange *exchange, stru
     list_push(&events->subscribers, &subscriber->link);
     exchange_watch(exchange, on_gone, subscriber);
     if (cursor.len > 0) {
-        read_own_page(subscriber, 0, 0);
+        read_own_page(subscriber, 0, 1);
     } else {
         memcpy(subscriber->positions, events->heads, size);
         begin(subscriber);

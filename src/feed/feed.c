@@ -22,7 +22,7 @@ struct feed {
     struct store *store;
     struct follower_listener listener;
     struct events *events;
-    struct courier *courier;
+    struct triggers *triggers;
     uv_timer_t beat;
     unsigned beats;
     bool runs_triggers;
@@ -102,9 +102,8 @@ struct feed *feed_start(uv_loop_t *loop, struct store *store, struct triggers *t
     feed->shard_count = feed->shards_unready = store_shard_count(store);
     feed->heads = mem_zalloc(feed->shard_count, sizeof *feed->heads);
     feed->events = events_new(store, feed->heads);
-    if (triggers->key.len > 0)
-        feed->courier = courier_new(loop, buf_slice(&triggers->key));
-    triggers_connect(triggers, store, feed->courier);
+    feed->triggers = triggers;
+    triggers_connect(triggers, loop, store);
     start_stations(feed, triggers);
 
     feed->followers = mem_zalloc(feed->shard_count, sizeof *feed->followers);
@@ -158,8 +157,7 @@ void feed_stop(struct feed *feed)
         replay_stop(feed->stations[i].replay);
     }
     store_drain(feed->store);
-    if (feed->courier != NULL)
-        courier_close(feed->courier);
+    triggers_disconnect(feed->triggers);
     for (size_t i = 0; i < feed->station_count; i++)
         runner_leave(feed->stations[i].runner);
     store_drain(feed->store);
@@ -174,8 +172,6 @@ void feed_free(struct feed *feed)
         runner_free(feed->stations[i].runner);
         replay_free(feed->stations[i].replay);
     }
-    if (feed->courier != NULL)
-        courier_free(feed->courier);
     free(feed->stations);
     free(feed->followers);
     free(feed->heads);

@@ -12,7 +12,7 @@ void follower_wake(struct follower *follower)
         follower->phase == FOLLOWER_STOPPED)
         return;
     struct page_request request = {follower->shard, *follower->position, FEED_PAGE_CELLS,
-                                   events_wanted(follower->events)};
+                                   events_wanted(follower->events), false};
     follower->is_behind = false;
     follower->is_reading = true;
     page_read(&follower->page, follower->store, &request, on_page);
@@ -26,11 +26,12 @@ static void give_up(struct follower *follower, enum err err, const char *detail)
 
 static void on_failure(struct follower *follower, const struct read *read)
 {
-    if (follower->phase == FOLLOWER_CATCHING_UP)
+    if (follower->phase == FOLLOWER_CATCHING_UP) {
         give_up(follower, read->result, read->diag.text);
-    else if (follower->trouble.text[0] == '\0')
+    } else if (read->result != ERR_UNAVAILABLE && follower->trouble.text[0] == '\0') {
+        follower->trouble = read->diag;
         LOG_ERROR("cannot follow the feed: %s", read->diag.text);
-    follower->trouble = read->diag;
+    }
     follower->is_behind = true;
 }
 

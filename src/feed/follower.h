@@ -25,8 +25,8 @@ struct follower {
     struct page page;
     enum { FOLLOWER_LOADING, FOLLOWER_CATCHING_UP, FOLLOWER_LIVE, FOLLOWER_STOPPED } phase;
     bool is_reading;
-    bool is_behind; /* Something may have been committed that it has not read. */
-    struct diag trouble;
+    bool is_behind;      /* Something may have been committed that it has not read. */
+    struct diag trouble; /* Why it cannot go on, even though its shard answers. */
 };
 
 void follower_start(struct follower *follower);

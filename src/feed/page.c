@@ -22,11 +22,25 @@ static enum err add_transition(struct page *page, struct reader *reader, const s
     return OK;
 }
 
+/* A shard gives out its ids one after another, so only a prune leaves a gap. */
+static enum err cut_at_gap(struct position from, struct cells *cells, struct diag *diag)
+{
+    size_t whole = 0;
+    while (whole < cells->len && cells->items[whole].added_id == from.added_id + whole + 1)
+        whole++;
+    if (whole == 0 && cells->len > 0)
+        return FAIL(diag, ERR_GONE, "the events that follow this cursor have been pruned");
+    cells->len = whole;
+    return OK;
+}
+
 static enum err run(struct read *read, struct reader *reader)
 {
     struct page *page = CONTAINER_OF(read, struct page, read);
     struct cells cells;
     TRY(read_feed(reader, page->asked.from, page->asked.limit, &cells));
+    if (page->asked.stops_at_gap)
+        TRY(cut_at_gap(page->asked.from, &cells, reader->diag));
     for (size_t i = 0; i < cells.len; i++) {
         enum err err = add_transition(page, reader, &cells.items[i]);
         if (err == ERR_CORRUPT) /* One damaged trip must not stop all the others. */

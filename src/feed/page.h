@@ -22,6 +22,7 @@ struct page_request {
     struct position from; /* It holds what follows this. */
     size_t limit;
     unsigned event_states;
+    bool stops_at_gap; /* Before cells that were pruned. ERR_GONE if those come first. */
 };
 
 struct page {

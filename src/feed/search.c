@@ -49,6 +49,21 @@ static enum err check_lag(struct part *part, struct reader *reader)
     return OK;
 }
 
+/* Keeps nothing of a row that turns out not to belong, however large. */
+static enum err load_one(const struct index_search *search, struct reader *reader,
+                         const struct membership *membership, struct slice entry, struct buf *json)
+{
+    struct arena *kept = reader->arena;
+    struct arena scratch = {0};
+    reader->arena = &scratch;
+    json->len = 0;
+    bool is_here = membership_has(membership, bucket_of(search->row_of(entry, &scratch)));
+    enum err err = is_here ? search->load(search, reader, entry, json) : OK;
+    reader->arena = kept;
+    arena_fini(&scratch);
+    return err;
+}
+
 static enum err load_hits(struct part *part, struct reader *reader, struct cells entries,
                           struct buf *json)
 {
@@ -59,9 +74,7 @@ static enum err load_hits(struct part *part, struct reader *reader, struct cells
     for (size_t bytes = 0;
          seen < entries.len && part->hits.len < search->limit && bytes < SHARD_BYTES_MAX;) {
         struct slice entry = entries.items[seen++].key.row;
-        json->len = 0;
-        if (membership_has(&membership, bucket_of(search->row_of(entry, reader->arena))))
-            TRY(search->load(search, reader, entry, json));
+        TRY(load_one(search, reader, &membership, entry, json));
         if (json->len > 0)
             *VEC_PUSH(&part->hits) =
                 (struct hit){entry, arena_copy(reader->arena, buf_slice(json))};
@@ -206,8 +219,8 @@ void index_search(struct store *store, struct index_search *search)
 
     struct diag diag;
     enum err err = narrow_to_cursor(merge, &diag);
-    if (err == OK)
-        err = store_admit(store, &diag);
+    for (uint32_t i = 0; i < count && err == OK; i++)
+        err = store_admit(store, i, &diag);
     if (err != OK) {
         free(merge);
         search->done(search, err, (struct slice){0}, diag.text);

@@ -5,35 +5,38 @@
 #include "base/log.h"
 #include "feed/entry.h"
 
+static struct slice entry_of(struct slice follower, uint64_t added_id, const char *detail,
+                             struct arena *arena)
+{
+    struct buf entry = {0};
+    entry_put_text(&entry, follower);
+    entry_put_u64(&entry, added_id);
+    buf_put(&entry, slice_of(detail));
+    struct slice copy = arena_copy(arena, buf_slice(&entry));
+    buf_fini(&entry);
+    return copy;
+}
+
 void side_list_add(struct changes *changes, const struct trigger *trigger, uint64_t added_id,
                    const char *detail)
 {
-    struct buf entry = {0};
-    entry_put_text(&entry, trigger->follower);
-    entry_put_u64(&entry, added_id);
-    buf_put(&entry, slice_of(detail));
-    changes_add(changes, SIDE_LIST_INDEX, buf_slice(&entry), false);
-    buf_fini(&entry);
+    *VEC_PUSH(&changes->list) = (struct index_change){
+        SIDE_LIST_INDEX, entry_of(trigger->follower, added_id, detail, &changes->entries), false};
     LOG_ERROR("%.*s sets cell %" PRIu64 " aside: %s", SLICE_ARG(trigger->name), added_id, detail);
 }
 
-static struct slice bound(struct reader *reader, const struct trigger *trigger, uint64_t added_id)
+struct query side_list_query(struct slice follower, uint64_t after, struct arena *arena)
 {
-    struct buf entry = {0};
-    entry_put_text(&entry, trigger->follower);
-    entry_put_u64(&entry, added_id);
-    struct slice copy = arena_copy(reader->arena, buf_slice(&entry));
-    buf_fini(&entry);
-    return copy;
+    return (struct query){SELECT_INDEX,
+                          {entry_of(follower, after + 1, "", arena), SIDE_LIST_INDEX, 0},
+                          .end = entry_of(follower, UINT64_MAX, "", arena)};
 }
 
 enum err side_list_read(struct reader *reader, const struct trigger *trigger, uint64_t after,
                         size_t limit, struct set_aside **out, size_t *count)
 {
-    struct query query = {SELECT_INDEX,
-                          {bound(reader, trigger, after + 1), SIDE_LIST_INDEX, 0},
-                          bound(reader, trigger, UINT64_MAX),
-                          .limit = limit};
+    struct query query = side_list_query(trigger->follower, after, reader->arena);
+    query.limit = limit;
     struct cells entries;
     TRY(read_cells(reader, &query, &entries));
     *out = arena_alloc(reader->arena, entries.len * sizeof **out);
@@ -65,7 +68,7 @@ struct replay {
     struct buf work;
     struct task task;
 
-    struct index_change removal;
+    struct index_change changes[2];
     struct index_update update;
     struct write write;
 };
@@ -77,23 +80,27 @@ static void next(struct replay *replay)
         store_read(replay->store, &replay->read);
 }
 
-static void on_removed(struct write *write)
+static void on_updated(struct write *write)
 {
     next(CONTAINER_OF(write, struct replay, write));
 }
 
 static void on_task_done(struct task *task, enum err err, const char *detail)
 {
-    (void)detail;
     struct replay *replay = CONTAINER_OF(task, struct replay, task);
-    if (err != OK) {
+    if (err == ERR_UNAVAILABLE) {
         next(replay);
         return;
     }
-    replay->removal = (struct index_change){SIDE_LIST_INDEX, replay->found->entry, true};
-    replay->update =
-        (struct index_update){.shard = replay->read.shard, .changes = &replay->removal, .count = 1};
-    replay->write = (struct write){.update = &replay->update, .done = on_removed};
+    /* The entry goes. If the task failed again, one with the new failure takes its place. */
+    replay->changes[0] = (struct index_change){SIDE_LIST_INDEX, replay->found->entry, true};
+    if (err != OK)
+        replay->changes[1] = (struct index_change){
+            SIDE_LIST_INDEX,
+            entry_of(replay->trigger->follower, replay->after, detail, &replay->read.arena), false};
+    replay->update = (struct index_update){
+        .shard = replay->read.shard, .changes = replay->changes, .count = err == OK ? 1 : 2};
+    replay->write = (struct write){.update = &replay->update, .done = on_updated};
     store_write(replay->store, &replay->write);
 }
 

@@ -9,6 +9,9 @@
 void side_list_add(struct changes *changes, const struct trigger *trigger, uint64_t added_id,
                    const char *detail);
 
+/* Selects a follower's entries for the cells after `after`. It has no limit yet. */
+struct query side_list_query(struct slice follower, uint64_t after, struct arena *arena);
+
 struct set_aside {
     struct slice entry;
     struct slice detail;

@@ -21,7 +21,15 @@ enum err trigger_scan(const struct trigger *trigger, struct reader *reader, cons
     out->work->len = 0;
     if (!slice_eq(cell->key.column, trigger->column))
         return OK;
+
+    /* What a scan reads may be as large as a whole page, so it is not kept beside the next. */
+    struct arena *page = reader->arena;
+    struct arena scratch = {0};
+    reader->arena = &scratch;
     enum err err = trigger->scan(trigger, reader, cell, out);
+    reader->arena = page;
+    arena_fini(&scratch);
+
     if (err == OK || err == ERR_UNAVAILABLE)
         return err;
     LOG_ERROR("%s; %.*s passes over it", reader->diag->text, SLICE_ARG(trigger->name));

@@ -73,16 +73,31 @@ enum err triggers_init(struct triggers *triggers, const struct trigger_options *
 
 void triggers_fini(struct triggers *triggers)
 {
+    for (size_t i = 0; i < triggers->couriers.len; i++)
+        courier_free(triggers->couriers.items[i]);
+    free(triggers->couriers.items);
     buf_fini(&triggers->key);
     free(triggers->webhooks);
     free(triggers->indexes);
     free(triggers->all.items);
 }
 
-void triggers_connect(struct triggers *triggers, struct store *store, struct courier *courier)
+static struct courier *add_courier(struct triggers *triggers, uv_loop_t *loop)
+{
+    return *VEC_PUSH(&triggers->couriers) = courier_new(loop, buf_slice(&triggers->key));
+}
+
+void triggers_connect(struct triggers *triggers, uv_loop_t *loop, struct store *store)
 {
     triggers->billing.store = store;
-    triggers->billing.courier = courier;
+    if (triggers->billing.url != NULL)
+        triggers->billing.courier = add_courier(triggers, loop);
     for (size_t i = 0; i < triggers->webhook_count; i++)
-        triggers->webhooks[i].courier = courier;
+        triggers->webhooks[i].courier = add_courier(triggers, loop);
+}
+
+void triggers_disconnect(struct triggers *triggers)
+{
+    for (size_t i = 0; i < triggers->couriers.len; i++)
+        courier_close(triggers->couriers.items[i]);
 }

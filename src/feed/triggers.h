@@ -21,6 +21,7 @@ struct triggers {
     struct cell_index *indexes;
     size_t webhook_count, index_count;
     VEC(const struct trigger *) all;
+    VEC(struct courier *) couriers;
 };
 
 /* Call triggers_fini() whatever this returns. They must not move afterwards. */
@@ -28,8 +29,12 @@ enum err triggers_init(struct triggers *triggers, const struct trigger_options *
                        const struct tariff *tariff, struct diag *diag);
 void triggers_fini(struct triggers *triggers);
 
-/* Gives them what they work with. `courier` is NULL if there is no key. */
-void triggers_connect(struct triggers *triggers, struct store *store, struct courier *courier);
+/* Gives them what they work with. Each that posts has a courier of its own, so that one endpoint
+ * that hangs takes no other's connections. */
+void triggers_connect(struct triggers *triggers, uv_loop_t *loop, struct store *store);
+
+/* Ends their posts. The loop must run on before triggers_fini(). */
+void triggers_disconnect(struct triggers *triggers);
 
 /* The trigger's place in `all`. */
 enum err triggers_find(const struct triggers *triggers, struct slice name, size_t *out,

@@ -146,20 +146,15 @@ static void add_cell(struct call *call, struct slice row, struct slice column)
     json->len = 0;
 }
 
-static enum err admit(const struct node *node, struct diag *diag)
+static enum err admit(const struct node *node, struct slice row, struct diag *diag)
 {
     if (dispatch_open_trips(node->dispatch) >= OPEN_TRIPS_MAX)
         return FAIL(diag, ERR_UNAVAILABLE, "%d trips are open, which is the limit", OPEN_TRIPS_MAX);
-    return store_admit(node->store, diag);
+    return store_admit(node->store, store_shard_of(node->store, row), diag);
 }
 
 void node_book(struct node *node, const struct booking *booking, struct caller *caller)
 {
-    struct diag diag;
-    if (admit(node, &diag) != OK) {
-        caller->done(caller, ERR_UNAVAILABLE, NULL, diag.text);
-        return;
-    }
     int64_t now_ms = system_epoch_ms();
     struct call *call = NEW(struct call);
     struct arena *arena = &call->read.arena;
@@ -181,5 +176,10 @@ void node_book(struct node *node, const struct booking *booking, struct caller *
     add_cell(call, row, COLUMN_REQUEST);
     trip_status_put_json(&node->json, &trip.status);
     add_cell(call, row, COLUMN_STATUS);
-    store_write(node->store, &call->write);
+
+    struct diag diag;
+    if (admit(node, row, &diag) == OK)
+        store_write(node->store, &call->write);
+    else
+        answer(call, ERR_UNAVAILABLE, NULL, diag.text);
 }

@@ -3,8 +3,8 @@
 #include "node/parts.h"
 
 enum {
-    /* About a second of a disk's time. */
-    QUEUED_BYTES_MAX = 128 << 20,
+    /* A batch is kept whole until its slowest shard answers, which no one shard's limit counts. */
+    QUEUED_BYTES_MAX = 1024 << 20,
     /* Replies that readers may word before the loop takes them, which costs it a copy of each. */
     WORDED_BYTES_MAX = 8 << 20,
 };
@@ -62,15 +62,20 @@ static void start_put(struct put_batch *batch, struct put *put)
         put_refuse(batch, put, ERR_FORBIDDEN, "column_name: in this row, only dispatch writes it");
         return;
     }
+    struct store *store = batch->node->store;
+    struct diag diag;
+    if (store_admit(store, store_shard_of(store, put->cell.key.row), &diag) != OK) {
+        put_refuse(batch, put, ERR_UNAVAILABLE, diag.text);
+        return;
+    }
     put->batch = batch;
     put->write = (struct write){.cells = &put->cell, .count = 1, .done = on_written};
     batch->unanswered++;
-    store_write(batch->node->store, &put->write);
+    store_write(store, &put->write);
 }
 
 enum err node_put_cells(struct node *node, struct put_batch *batch, struct diag *diag)
 {
-    TRY(store_admit(node->store, diag));
     if (node->put_bytes + batch->bytes > QUEUED_BYTES_MAX)
         return FAIL(diag, ERR_UNAVAILABLE,
                     "the store has %d MB of cells queued, which is its limit",
@@ -128,7 +133,8 @@ void node_read_cells(struct node *node, struct cell_read *job)
     job->node = node;
     job->read = (struct read){key->row, job->shard, .run = run_read, .done = on_read};
     struct diag diag;
-    if (store_admit(node->store, &diag) == OK)
+    uint32_t shard = key->row.len > 0 ? store_shard_of(node->store, key->row) : job->shard;
+    if (store_admit(node->store, shard, &diag) == OK)
         store_read(node->store, &job->read);
     else
         job->done(job, ERR_UNAVAILABLE, (struct slice){0}, diag.text);

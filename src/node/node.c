@@ -152,10 +152,14 @@ const struct node_options *node_options(const struct node *node)
     return &node->options;
 }
 
-const char *node_trouble(const struct node *node)
+const char *node_trouble(const struct node *node, bool *is_serving)
 {
-    const char *trouble = store_any_trouble(node->store);
-    return trouble != NULL ? trouble : feed_trouble(node->feed);
+    *is_serving = false;
+    if (feed_trouble(node->feed) != NULL)
+        return feed_trouble(node->feed);
+    for (uint32_t shard = 0; shard < store_shard_count(node->store); shard++)
+        *is_serving |= store_trouble(node->store, shard) == NULL;
+    return store_any_trouble(node->store);
 }
 
 struct events *node_events(struct node *node)

@@ -31,8 +31,8 @@ void node_free(struct node *node);
 
 const struct node_options *node_options(const struct node *node);
 
-/* Why the node cannot take trips, or NULL if it can. */
-const char *node_trouble(const struct node *node);
+/* What is wrong, or NULL. A node with one shard down still serves the rest. */
+const char *node_trouble(const struct node *node, bool *is_serving);
 
 struct events *node_events(struct node *node);
 

@@ -15,7 +15,9 @@ void node_step(struct node *node, struct trip_id trip, const struct trip_step *s
                struct caller *caller)
 {
     struct diag diag;
-    if (store_admit(node->store, &diag) != OK) {
+    struct trip_name name;
+    if (store_admit(node->store, store_shard_of(node->store, trip_id_format(trip, &name)), &diag) !=
+        OK) {
         caller->done(caller, ERR_UNAVAILABLE, NULL, diag.text);
         return;
     }
@@ -58,7 +60,8 @@ static void start_read(struct node *node, struct trip_id trip, struct caller *ca
     job->trip.id = trip;
     job->caller = caller;
     job->historian = historian;
-    job->read.result = store_admit(node->store, &job->read.diag);
+    job->read.result =
+        store_admit(node->store, store_shard_of(node->store, job->read.row), &job->read.diag);
     if (job->read.result == OK)
         store_read(node->store, &job->read);
     else

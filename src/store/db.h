@@ -39,6 +39,7 @@ struct index_update {
     uint32_t lease_ms;
     const struct index_change *changes;
     size_t count;
+    bool is_last; /* Deletes the checkpoint instead. Not for SQLite, which is never pruned. */
 };
 
 /* Cells of one shard, all or none of which are stored; or else an update of indexes. */

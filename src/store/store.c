@@ -6,8 +6,9 @@
 
 enum {
     ROLES = DB_READER + 1,
-    /* Some seconds of work. Past it, waiting serves a caller worse than a refusal. */
+    /* Some seconds of one shard's work. Past it, waiting serves a caller worse than a refusal. */
     QUEUED_MAX = 200000,
+    QUEUED_BYTES_MAX = 128 << 20,
     /* After this long on callbacks, the loop gets a turn. */
     TURN_US = 2000,
     /* How often we look for a bucket that has left its shard, and for how long. */
@@ -29,6 +30,7 @@ struct shard {
     struct read look; /* At the membership. */
     struct membership seen;
     bool is_probing, is_looking;
+    size_t queued, queued_bytes; /* In its lanes. */
 };
 
 struct store {
@@ -55,15 +57,25 @@ static bool is_failing(const struct lane *lane)
 
 static void submit(struct store *store, uint32_t shard, enum db_role role, struct list *link)
 {
+    store->shards[shard].queued++;
     list_push(&store->shards[shard].lanes[role].gathered, link);
+}
+
+static size_t bytes_of(const struct write *write)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < write->count; i++)
+        bytes += write->cells[i].body.len;
+    return bytes;
 }
 
 static void route_write(struct store *store, struct write *write)
 {
-    if (write->update != NULL)
-        submit(store, write->update->shard, DB_INDEXES, &write->link);
-    else
-        submit(store, store_shard_of(store, write->cells[0].key.row), DB_CELLS, &write->link);
+    bool is_update = write->update != NULL;
+    uint32_t shard =
+        is_update ? write->update->shard : store_shard_of(store, write->cells[0].key.row);
+    store->shards[shard].queued_bytes += bytes_of(write);
+    submit(store, shard, is_update ? DB_INDEXES : DB_CELLS, &write->link);
 }
 
 static void route_read(struct store *store, struct read *read)
@@ -97,6 +109,7 @@ static bool may_wait(int64_t *parked_ms)
 
 static void finish_write(struct store *store, uint32_t shard, struct write *write)
 {
+    store->shards[shard].queued_bytes -= bytes_of(write);
     if (write->result == ERR_MOVED && may_wait(&write->parked_ms)) {
         list_push(&store->parked_writes, &write->link);
         return;
@@ -125,6 +138,7 @@ static void finish(struct store *store, const struct lane *lane, struct list *it
 {
     while (!list_is_empty(items)) {
         struct list *link = list_shift(items);
+        store->shards[lane->shard].queued--;
         if (lane->role == DB_READER)
             finish_read(store, CONTAINER_OF(link, struct read, link));
         else
@@ -253,6 +267,7 @@ static void post_probe(struct store *store, struct lane *lane, struct list *link
     list_init(&one);
     list_push(&one, link);
     store->queued++;
+    store->shards[lane->shard].queued++;
     mailbox_post(&lane->inbox, &one);
 }
 
@@ -333,11 +348,13 @@ enum err store_open(uv_loop_t *loop, const struct store_options *options, struct
     return OK;
 }
 
-enum err store_admit(const struct store *store, struct diag *diag)
+enum err store_admit(const struct store *store, uint32_t shard, struct diag *diag)
 {
-    if (store->queued >= QUEUED_MAX)
-        return FAIL(diag, ERR_UNAVAILABLE, "the store has %d operations queued, which is its limit",
-                    QUEUED_MAX);
+    const struct shard *busy = &store->shards[shard];
+    if (busy->queued >= QUEUED_MAX || busy->queued_bytes >= QUEUED_BYTES_MAX)
+        return FAIL(diag, ERR_UNAVAILABLE,
+                    "shard %u has %d operations or %d MB queued, which is its limit", shard,
+                    QUEUED_MAX, QUEUED_BYTES_MAX >> 20);
     return OK;
 }
 

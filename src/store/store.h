@@ -37,9 +37,9 @@ enum err store_open(uv_loop_t *loop, const struct store_options *options, struct
 void store_write(struct store *store, struct write *write);
 void store_read(struct store *store, struct read *read);
 
-/* ERR_UNAVAILABLE if so much is queued that new callers should be turned away. What is already
- * under way goes on, and is bounded by the number of open trips. */
-enum err store_admit(const struct store *store, struct diag *diag);
+/* ERR_UNAVAILABLE if so much is queued for the shard that new callers should be turned away. What
+ * is already under way goes on, and is bounded by the number of open trips. */
+enum err store_admit(const struct store *store, uint32_t shard, struct diag *diag);
 
 uint32_t store_shard_count(const struct store *store);
 

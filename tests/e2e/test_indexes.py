@@ -141,3 +141,13 @@ def test_a_wrong_definition_is_refused(hailer, tmp_path, definition):
     done = hailer("serve", "--data", tmp_path, "--listen", "127.0.0.1:0", "--index", definition)
     assert done.returncode == 2
     assert definition.split("=")[0] in done.stderr
+
+
+def test_any_body_that_the_store_takes_is_indexed(serve):
+    server = serve("--index", "people=profile:v.1")
+    bodies = [b'{"x":1e999,"v":[0,false]}', b'{"x":"\\ud800","\\u0076":[0,true]}', b"[1]"]
+    for i, body in enumerate(bodies):
+        server.request("PUT", f"/v1/cells/r{i}/profile/1", body).json(201)
+    comes_to(lambda: rows(server, **{"from": "false"}), ["r0", "r1"])
+    assert rows(server) == ["r0", "r1"]
+    assert "200 bytes" in server.get("/v1/indexes/people", to="x" * 201).problem(400)

@@ -236,3 +236,43 @@ def test_a_live_lease_keeps_a_second_mover_out(new_shards, store):
     store("move", shards)
     shards[0].sql("UPDATE checkpoints SET lease_until = UTC_TIMESTAMP() + INTERVAL 1 HOUR")
     assert "another `hailer store` command" in store("move", shards, "--drain", 0, code=1)
+
+
+def test_a_cursor_into_pruned_events_is_gone_and_not_silently_short(
+    new_shards, serve, store, events
+):
+    shards = new_shards(2)
+    server = serve("--driver-ttl", "120s", shards=shards)
+    for turn in range(20):
+        server.trip_in("BILLED", rider=f"rider-{turn}")
+    store("move", shards, "--drain", 0)
+    await_followers(shards[0])
+    store("prune", shards)
+
+    cursor = "0"
+    while (stream := events(server, cursor)).response.status == 200:
+        lines = stream.response.read().decode().splitlines()
+        cursor = [line for line in lines if line.startswith("id: ")][-1].removeprefix("id: ")
+    assert stream.response.status == 410
+
+
+def test_the_follower_of_a_removed_index_can_be_forgotten(new_shards, serve, store):
+    def left():
+        checkpoints = shards[0].sql("SELECT 1 FROM checkpoints WHERE follower = %s", follower)
+        entries = shards[0].sql("SELECT 1 FROM index_entries WHERE index_name = %s", follower)
+        return len(checkpoints), len(entries)
+
+    shards = new_shards(1)
+    server = serve("--index", "v=c:v", shards=shards)
+    follower = server.get("/v1/triggers").json()["triggers"][-1]["follower"]
+    cells = [
+        {"row_key": f"r{i}", "column_name": "c", "ref_key": 1, "body": {"v": i}}
+        for i in range(3000)
+    ]
+    server.post("/v1/cells", {"cells": cells}).json()
+    eventually(lambda: left() == (1, 3000))
+    store("forget", shards, "--follower", follower, code=1)
+    assert left() == (1, 3000)
+    server.stop()
+    store("forget", shards, "--follower", follower)
+    assert left() == (0, 0)

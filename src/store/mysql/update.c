@@ -94,6 +94,8 @@ static enum err apply(struct session *session, const struct index_update *update
         put_changes(sql, last->items + i, MIN(last->len - i, KEYS_PER_STATEMENT), true);
         put_changes(sql, last->items + i, MIN(last->len - i, KEYS_PER_STATEMENT), false);
     }
+    if (update->is_last)
+        buf_put(sql, SLICE("DELETE FROM checkpoints WHERE follower = @follower;"));
     buf_put(sql, SLICE("SET @end = IF(@may_apply, 'COMMIT', 'ROLLBACK');" SQL_END));
     buf_put(sql, SLICE("SELECT @is_writable, @may_apply"));
 

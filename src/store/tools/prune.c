@@ -42,8 +42,10 @@ static enum err find_passed(struct prune *prune)
         if (slice_eq(checkpoint->key.column, JOURNAL_NAME) || checkpoint->added_id >= prune->passed)
             continue;
         prune->passed = checkpoint->added_id;
-        LOG_INFO("shard %u: follower %.*s is at cell %" PRIu64 " of %" PRIu64, checkpoint->shard,
-                 SLICE_ARG(checkpoint->key.column), checkpoint->added_id, head.added_id);
+        LOG_INFO("shard %u: follower %.*s is at cell %" PRIu64 " of %" PRIu64
+                 "; if no server runs it, `hailer store forget` removes it",
+                 checkpoint->shard, SLICE_ARG(checkpoint->key.column), checkpoint->added_id,
+                 head.added_id);
     }
     return OK;
 }

@@ -13,6 +13,11 @@ enum err store_move(const struct store_options *options, const struct move_order
 enum err store_prune(const struct store_options *options, struct slice side_list,
                      struct diag *diag);
 
+/* Deletes a follower's checkpoint, the index of its name, and the entries that `aside` selects.
+ * ERR_CONFLICT if a server still runs it. */
+enum err store_forget(const struct store_options *options, struct slice follower,
+                      const struct query *aside, struct diag *diag);
+
 /* Copies the SQLite store in `options->folder` to empty shards. While a server has that folder, it
  * copies what there is and returns ERR_CONFLICT. */
 enum err store_copy(const struct store_options *options, struct diag *diag);
