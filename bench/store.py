@@ -1,6 +1,7 @@
 """The cell store through its HTTP API, with every commit synced. Each figure has a new store."""
 
 import importlib.util
+import itertools
 import json
 import os
 import queue
@@ -26,7 +27,7 @@ from wire import Http, get
 if TYPE_CHECKING:
     from mysql_servers import Host, Shard
 
-CONNECTIONS = 64
+CONNECTIONS = (64, 256)
 INDEXED_PER_SECOND = 10_000
 INDEXED_PER_BATCH = 100
 TRIP_BYTES_MAX = 4000
@@ -96,14 +97,16 @@ def shard(scale: Scale) -> Iterator[Figure]:
             yield Figure(f"{name}: {kind}", rate, "/s", at_least=30_000)
 
 
-def insert_directly(database: "Shard", kind: Kind, seconds: float) -> tuple[float, float]:
+def insert_directly(
+    database: "Shard", kind: Kind, connections: int, seconds: float
+) -> tuple[float, float]:
     """PyMySQL only logs in. The inserts come from the same loop as Hailer's puts."""
     import pymysql
 
     database.sql(TEXTBOOK_TABLE)
     with ExitStack() as stack:
         address = ("127.0.0.1", database.hosts[0].port)
-        sockets = [socket.create_connection(address) for _ in range(CONNECTIONS)]
+        sockets = [socket.create_connection(address) for _ in range(connections)]
         for each in sockets:
             login = pymysql.connect(
                 user="direct", database=database.database, autocommit=True, defer_connect=True
@@ -114,20 +117,26 @@ def insert_directly(database: "Shard", kind: Kind, seconds: float) -> tuple[floa
 
 
 def singles(scale: Scale) -> Iterator[Figure]:
-    """64 connections with one write in flight each: puts through Hailer to one shard, against
+    """Many connections with one write in flight each: puts through Hailer to one shard, against
     inserts straight into a table with AUTO_INCREMENT and a unique key, on the same server."""
     seconds = scale(3000, 300) / 1000
     with database_server() as (name, host):
         host.sql("CREATE USER direct@'127.0.0.1'")
         host.sql("GRANT INSERT ON *.* TO direct@'127.0.0.1'")
-        for kind in KINDS:
-            direct, client_cores = insert_directly(host.create_shard(), kind, seconds)
+        for connections, kind in itertools.product(CONNECTIONS, KINDS):
+            direct, client_cores = insert_directly(host.create_shard(), kind, connections, seconds)
             with Hailer("--shard", host.create_shard().url) as hailer:
-                clients = [Http(hailer) for _ in range(CONNECTIONS)]
+                clients = [Http(hailer) for _ in range(connections)]
                 sockets = [client.socket for client in clients]
                 ours, _ = cells.write_singly(sockets, kind.put, cells.is_created, seconds)
             note = f"{ours:,.0f}/s to {direct:,.0f}/s, whose client took {client_cores:.2f} cores"
-            yield Figure(f"{name}: {kind}", ours / direct, "x", at_least=3, note=note)
+            yield Figure(
+                f"{name}, {connections} connections: {kind}",
+                ours / direct,
+                "x",
+                at_least=3,
+                note=note,
+            )
 
 
 def write_steadily(hailer: Hailer, count: int, stored: queue.Queue[tuple[int, float]]) -> float:

@@ -31,8 +31,9 @@ struct cells {
     bool has_more; /* Perhaps. */
 };
 
-/* A place in the feed. The fingerprint tells whether the cell at `added_id` is still the one that
- * was seen there: after a restore, the same id may belong to another. Zeroed, it is the start. */
+/* A place in the feed. The fingerprint, of key and time, tells whether the cell at `added_id` is
+ * still the one that was seen there: after a restore, the same id may belong to another. Zeroed, it
+ * is the start. */
 struct position {
     uint64_t added_id;
     uint32_t fingerprint;

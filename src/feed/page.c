@@ -38,7 +38,7 @@ static enum err run(struct read *read, struct reader *reader)
 {
     struct page *page = CONTAINER_OF(read, struct page, read);
     struct cells cells;
-    TRY(read_feed(reader, page->asked.from, page->asked.limit, &cells));
+    TRY(read_feed(reader, page->asked.from, COLUMN_STATUS, page->asked.limit, &cells));
     if (page->asked.stops_at_gap)
         TRY(cut_at_gap(page->asked.from, &cells, reader->diag));
     for (size_t i = 0; i < cells.len; i++) {

@@ -16,7 +16,7 @@ enum {
     NARROW_WINDOW = 64, /* Such a one must not wait a beat for each task. */
     /* After storing changes, rest this many times as long as that took. Under load the batches
      * grow, and share more pages; at ease the index lags by a beat. */
-    REST_FACTOR = 4,
+    REST_FACTOR = 2,
     REST_MAX_MS = 250,
 };
 
@@ -205,7 +205,7 @@ static enum err read_page(struct read *read, struct reader *reader)
     struct runner *runner = CONTAINER_OF(read, struct runner, read);
     struct finding finding = {&runner->found_changes, &runner->work};
     struct cells cells;
-    TRY(read_feed(reader, runner->found_from, PAGE_CELLS, &cells));
+    TRY(read_feed(reader, runner->found_from, runner->options.trigger->column, PAGE_CELLS, &cells));
     for (size_t i = 0; i < cells.len; i++) {
         TRY(trigger_scan(runner->options.trigger, reader, &cells.items[i], &finding));
         if (runner->work.len == 0)

@@ -63,7 +63,8 @@ enum selection {
     SELECT_HISTORY, /* Of key.row and key.column, from key.ref upward. */
     SELECT_LATEST,  /* Of key.row and key.column, the highest at or below key.ref. */
     SELECT_ROW,     /* The latest cell of each column of key.row that follows key.column. */
-    SELECT_FEED,    /* In commit order, after `after`. */
+    SELECT_FEED,    /* In commit order, after `after`. With a key.column, others' bodies may be left
+                       out. */
     SELECT_HEAD,    /* The last cell of the feed. */
 
     /* Entries of the index key.column, from key.row up to but not including `end`, each as the

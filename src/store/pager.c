@@ -30,7 +30,7 @@ enum err pager_select(struct pager *pager, const struct shard_link *link, const 
 
 enum err pager_advance(struct pager *pager, const struct shard_link *link, struct position *at)
 {
-    TRY(end(link, read_feed(begin(pager, link), *at, PAGE_CELLS, &pager->page)));
+    TRY(end(link, read_feed(begin(pager, link), *at, (struct slice){0}, PAGE_CELLS, &pager->page)));
     if (pager->page.len > 0)
         *at = cell_position(&pager->page.items[pager->page.len - 1]);
     return OK;

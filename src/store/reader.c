@@ -5,6 +5,7 @@
 /* One selection under way. */
 struct harvest {
     struct reader *reader;
+    struct slice wanted; /* The one column whose bodies count, if any. */
     size_t bytes;
     enum err err;
 };
@@ -24,7 +25,9 @@ static bool keep(void *context, const struct cell *stored)
     cell->shard = reader->shard;
     cell->key.row = arena_copy(reader->arena, stored->key.row);
     cell->key.column = arena_copy(reader->arena, stored->key.column);
-    if (!body_unpack(&reader->codec, stored->body, reader->arena, &cell->body))
+    if (harvest->wanted.len > 0 && !slice_eq(stored->key.column, harvest->wanted))
+        cell->body = (struct slice){0};
+    else if (!body_unpack(&reader->codec, stored->body, reader->arena, &cell->body))
         harvest->err = FAIL(reader->diag, ERR_CORRUPT, "the body of cell %" PRIu64 " is damaged",
                             stored->added_id);
     harvest->bytes += cell->body.len;
@@ -45,6 +48,8 @@ static enum err check_row(const struct reader *reader)
 static enum err gather(struct reader *reader, const struct query *query, bool *has_more)
 {
     struct harvest harvest = {.reader = reader};
+    if (query->selection == SELECT_FEED)
+        harvest.wanted = query->key.column;
     size_t before = reader->found.len;
     TRY(reader->db->ops->select(reader->db, query, keep, &harvest, reader->diag));
     TRY(check_row(reader));
@@ -111,14 +116,17 @@ enum err read_history(struct reader *reader, struct cell_key from, struct cells 
     return OK;
 }
 
-enum err read_feed(struct reader *reader, struct position after, size_t limit, struct cells *out)
+enum err read_feed(struct reader *reader, struct position after, struct slice column, size_t limit,
+                   struct cells *out)
 {
     if (after.added_id == 0)
-        return read_cells(reader, &(struct query){SELECT_FEED, .limit = limit}, out);
+        return read_cells(reader,
+                          &(struct query){SELECT_FEED, .key.column = column, .limit = limit}, out);
 
     /* Read one cell early, to see that it is still the one. If a later cell comes first, ours has
      * been erased since its bucket moved away, and that is no loss. */
-    struct query query = {SELECT_FEED, .after = after.added_id - 1, .limit = limit + 1};
+    struct query query = {SELECT_FEED, .key.column = column, .after = after.added_id - 1,
+                          .limit = limit + 1};
     TRY(read_cells(reader, &query, out));
     if (out->len > 0 && out->items[0].added_id > after.added_id)
         return OK;

@@ -36,9 +36,11 @@ enum err read_previous(struct reader *reader, struct cell_key key, struct cell *
 /* Every cell of the column from `from.ref` upward, however many. For dispatch's own columns. */
 enum err read_history(struct reader *reader, struct cell_key from, struct cells *out);
 
-/* Cells that were committed after `after`, in that order. ERR_GONE if the shard has never got so
+/* Cells that were committed after `after`, in that order. If `column` is not empty, only its
+ * cells come with their bodies. ERR_GONE if the shard has never got so
  * far, or now has another cell there. */
-enum err read_feed(struct reader *reader, struct position after, size_t limit, struct cells *out);
+enum err read_feed(struct reader *reader, struct position after, struct slice column, size_t limit,
+                   struct cells *out);
 
 /* The end of the feed. */
 enum err read_head(struct reader *reader, struct position *out);

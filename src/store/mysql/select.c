@@ -36,19 +36,28 @@ static void put_clause(struct buf *sql, const char *text, struct slice bytes)
     sql_put_bytes(sql, bytes);
 }
 
-static void put_fields(struct buf *sql, size_t rows)
+static void put_fields(struct buf *sql, const struct query *query, size_t rows)
 {
-    buf_put(sql, SLICE("SELECT " SQL_CELL_FIELDS));
-    if (rows <= PAGE_ROWS_MIN)
-        buf_put(sql, SLICE(", body, LENGTH(body)"));
-    else
-        buf_printf(sql, ", IF(LENGTH(body) <= %zu, body, NULL), LENGTH(body)",
-                   SELECT_BYTES_MAX / rows);
+    struct buf body = {0};
+    if (query->selection == SELECT_FEED && query->key.column.len > 0) {
+        put_clause(&body, "IF(column_name = ", query->key.column);
+        buf_put(&body, SLICE(", body, '')"));
+    } else {
+        buf_put(&body, SLICE("body"));
+    }
+    buf_put(sql, SLICE("SELECT " SQL_CELL_FIELDS ", IF(LENGTH("));
+    buf_put(sql, buf_slice(&body));
+    buf_printf(sql, ") <= %zu, ", SELECT_BYTES_MAX / MAX(rows, PAGE_ROWS_MIN));
+    buf_put(sql, buf_slice(&body));
+    buf_put(sql, SLICE(", NULL), LENGTH("));
+    buf_put(sql, buf_slice(&body));
+    buf_put_char(sql, ')');
+    buf_fini(&body);
 }
 
 static void put_versions(struct buf *sql, const struct query *query, size_t rows)
 {
-    put_fields(sql, rows);
+    put_fields(sql, query, rows);
     put_clause(sql,
                " FROM schemaless_cells FORCE INDEX (uq_cell) WHERE row_key = ", query->key.row);
     put_clause(sql, " AND column_name = ", query->key.column);
@@ -62,7 +71,7 @@ static void put_versions(struct buf *sql, const struct query *query, size_t rows
  * cell comes as a row of its name alone, so that it still counts towards the page. */
 static void put_row(struct buf *sql, const struct query *query, size_t rows)
 {
-    put_fields(sql, rows);
+    put_fields(sql, query, rows);
     put_clause(sql,
                " FROM (SELECT name AS column_name, (SELECT added_id FROM schemaless_cells"
                " FORCE INDEX (uq_cell) WHERE row_key = ",
@@ -85,7 +94,7 @@ static void put_row(struct buf *sql, const struct query *query, size_t rows)
 static void put_feed(struct buf *sql, const struct query *query, size_t rows)
 {
     bool is_head = query->selection == SELECT_HEAD;
-    put_fields(sql, rows);
+    put_fields(sql, query, rows);
     buf_printf(sql,
                " FROM schemaless_cells FORCE INDEX (PRIMARY) WHERE added_id > %" PRIu64
                " AND added_id <= " SQL_CONFIRMED_ID " ORDER BY added_id%s",

@@ -107,16 +107,16 @@ TEST(a_write_that_loses_leaves_nothing_and_no_gap)
     assert_int_equal(commit(rig, (struct write){.cells = cells, .count = 4}), ERR_CONFLICT);
     assert_int_equal(commit(rig, (struct write){.cells = cells + 3, .count = 1}), OK);
     struct cells feed;
-    assert_int_equal(read_feed(&rig->reader, (struct position){0}, 10, &feed), OK);
+    assert_int_equal(read_feed(&rig->reader, (struct position){0}, SLICE("c"), 10, &feed), OK);
     assert_int_equal(feed.len, 2);
     assert_slice(feed.items[1].key.row, SLICE("c"));
     assert_int_equal(feed.items[1].added_id, 2);
 
     struct position position = cell_position(&feed.items[0]);
-    assert_int_equal(read_feed(&rig->reader, position, 10, &feed), OK);
+    assert_int_equal(read_feed(&rig->reader, position, SLICE("c"), 10, &feed), OK);
     assert_int_equal(feed.len, 1);
     position.fingerprint++;
-    assert_int_equal(read_feed(&rig->reader, position, 10, &feed), ERR_GONE);
+    assert_int_equal(read_feed(&rig->reader, position, SLICE("c"), 10, &feed), ERR_GONE);
 }
 
 TEST(bodies_of_any_size_come_back_as_given_after_a_restart)
