@@ -47,14 +47,23 @@ void map_init(struct map *map, struct slice (*key_of)(const struct map_link *), 
     map->buckets = mem_zalloc(FIRST_BASE, sizeof(struct map_link *));
 }
 
-void map_each(const struct map *map, void (*visit)(struct map_link *, void *), void *context)
+size_t map_walk(const struct map *map, size_t cursor, size_t buckets,
+                void (*visit)(struct map_link *, void *), void *context)
 {
-    for (size_t i = 0; i < map->base + map->split; i++) {
-        for (struct map_link *link = map->buckets[i], *next; link != NULL; link = next) {
+    for (; cursor < map->base + map->split; cursor++) {
+        if (buckets-- == 0)
+            return cursor;
+        for (struct map_link *link = map->buckets[cursor], *next; link != NULL; link = next) {
             next = link->next;
             visit(link, context);
         }
     }
+    return 0;
+}
+
+void map_each(const struct map *map, void (*visit)(struct map_link *, void *), void *context)
+{
+    map_walk(map, 0, SIZE_MAX, visit, context);
 }
 
 static void call_release(struct map_link *link, void *release)

@@ -29,6 +29,11 @@ void map_fini(struct map *map, void (*release)(struct map_link *));
 /* `visit` may free its entry, but may not otherwise change the map. */
 void map_each(const struct map *map, void (*visit)(struct map_link *, void *), void *context);
 
+/* The same for `buckets` buckets from `cursor`, which starts at 0. Returns the next cursor, or 0 at
+ * the end. An entry that stays in the map throughout is visited at least once. */
+size_t map_walk(const struct map *map, size_t cursor, size_t buckets,
+                void (*visit)(struct map_link *, void *), void *context);
+
 struct map_link *map_find(const struct map *map, struct slice key);
 
 /* The entry's key must not be in the map. The entry stays the caller's. */

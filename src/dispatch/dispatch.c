@@ -4,7 +4,7 @@
 #include "dispatch/round.h"
 #include "dispatch/settle.h"
 
-enum { TIMERS_PER_TICK = 1024, QUEUED_STEPS_MAX = 256 };
+enum { TIMERS_PER_TICK = 1024, REVIEWS_PER_TICK = 4096, QUEUED_STEPS_MAX = 256 };
 
 /* A fix stamped longer before `start` than clocks usually differ is from the drive to the pickup.
  */
@@ -40,14 +40,26 @@ void dispatch_free(struct dispatch *dispatch)
     free(dispatch);
 }
 
+static void review(struct map_link *link, void *dispatch)
+{
+    struct open_trip *open = CONTAINER_OF(link, struct open_trip, link);
+    if (open_trip_review(dispatch, open))
+        settle(dispatch, open);
+}
+
 static void on_tick(struct dispatch *dispatch)
 {
+    if (dispatch->is_reviewing) {
+        dispatch->reviewed =
+            map_walk(&dispatch->trips, dispatch->reviewed, REVIEWS_PER_TICK, review, dispatch);
+        dispatch->is_reviewing = dispatch->reviewed != 0;
+    }
     for (size_t i = 0; i < TIMERS_PER_TICK; i++) {
         struct timer *timer = timers_pop(&dispatch->attempt_timers, dispatch->now_ms);
         if (timer != NULL)
             attempt_wake(dispatch, CONTAINER_OF(timer, struct attempt, timer));
         else if ((timer = timers_pop(&dispatch->trip_timers, dispatch->now_ms)) != NULL)
-            settle_now(dispatch, CONTAINER_OF(timer, struct open_trip, timer));
+            settle_on_time(dispatch, CONTAINER_OF(timer, struct open_trip, timer));
         else
             break;
     }
@@ -58,7 +70,7 @@ static void on_trip(struct dispatch *dispatch, const struct trip *trip)
 {
     struct open_trip *open = open_trip_get(dispatch, trip->id);
     open_trip_update(dispatch, open, trip);
-    open->is_ours = true;
+    open->is_ours |= dispatch->options.owns == NULL;
     open->is_past |= trip_state_is_final(trip->status.state);
     settle(dispatch, open);
 }
@@ -96,6 +108,7 @@ static void on_step(struct dispatch *dispatch, const struct input *input)
     queued->step = input->step.step;
     queued->caller = input->step.caller;
     queued->assignee = input->step.assignee;
+    queued->is_route_only = input->step.is_route_only;
     struct slice *texts[] = {&queued->step.person, &queued->step.reason, &queued->step.meter,
                              &queued->assignee.driver};
     queued->text = slice_own(texts, ARRAY_LEN(texts));
@@ -116,7 +129,7 @@ static void on_moved(struct dispatch *dispatch, struct slice id, struct point at
         at_ms < open->trip.status.started_at_ms - START_SLACK_MS)
         return;
     route_piece_add(&open->route, at, at_ms);
-    if (route_piece_is_full(&open->route))
+    if (route_piece_is_full(&open->route) || !leads(dispatch, open))
         settle(dispatch, open);
 }
 
@@ -140,6 +153,10 @@ void dispatch_step(struct dispatch *dispatch, int64_t now_ms, const struct input
         dispatch->is_stopping = true;
         map_each(&dispatch->trips, store_route, dispatch);
         break;
+    case INPUT_OWNERS_CHANGED:
+        dispatch->is_reviewing = true;
+        dispatch->reviewed = 0;
+        break;
     case INPUT_TRIP:
         on_trip(dispatch, input->trip);
         break;
@@ -153,7 +170,8 @@ void dispatch_step(struct dispatch *dispatch, int64_t now_ms, const struct input
         on_moved(dispatch, input->moved.driver, input->moved.at, input->moved.at_ms);
         break;
     case INPUT_CANDIDATES:
-        round_take_candidates(dispatch, input->candidates.items, input->candidates.count);
+        round_take_candidates(dispatch, input->candidates.items, input->candidates.count,
+ input->candidates.is_partial);
         break;
     case INPUT_ETAS:
         round_take_etas(dispatch, input->eta_ms);
@@ -166,6 +184,8 @@ void dispatch_step(struct dispatch *dispatch, int64_t now_ms, const struct input
 
 int64_t dispatch_due_ms(const struct dispatch *dispatch)
 {
+    if (dispatch->is_reviewing)
+        return 0;
     int64_t trips_ms = timers_next_ms(&dispatch->trip_timers);
     int64_t attempts_ms = timers_next_ms(&dispatch->attempt_timers);
     int64_t round_ms = round_due_ms(dispatch);

@@ -10,12 +10,19 @@
 #include "match/eta.h"
 #include "trip/step.h"
 
+enum { STANDBY_MS = 3000 };
+
 struct dispatch_options {
     int64_t offer_timeout_ms;
     int64_t search_timeout_ms;
     int64_t silent_driver_timeout_ms;
     uint64_t seed;
-    bool has_rivals; /* Other dispatchers may share the store, and hear drivers whom we do not. */
+    bool has_rivals; /* Other dispatchers may share the store. */
+
+    /* On a ring: whether we match the trips that start here, and hear their drivers. We step in
+     * for the owner of any other only when it is STANDBY_MS late. If NULL, all trips are ours. */
+    bool (*owns)(void *context, struct point pickup);
+    void *context;
 };
 
 /* Names an append or a read. It comes back with the result, exactly once. */
@@ -47,6 +54,7 @@ struct assignee {
 enum input_kind {
     INPUT_TICK,       /* Time has passed. */
     INPUT_STOP,       /* The process is about to end: store what only memory has. */
+    INPUT_OWNERS_CHANGED,
     INPUT_TRIP,       /* A trip as stored: just booked, or open at start-up. */
     INPUT_STATUS,     /* A status cell from the feed, whoever wrote it. */
     INPUT_STEP,       /* A caller's step. Always answered by one ACTION_REPLY. */
@@ -70,6 +78,7 @@ struct input {
             struct trip_step step;
             struct assignee assignee; /* For `assign`; left empty unless the driver is available. */
             void *caller;
+            bool is_route_only; /* No step: just store the route so far, for another's step. */
         } step;
         struct {
             struct slice driver;
@@ -79,6 +88,7 @@ struct input {
         struct {
             const struct candidate *items;
             size_t count;
+            bool is_partial; /* There may be drivers whom no search could see. */
         } candidates;
         const uint32_t *eta_ms;
         struct {

@@ -112,12 +112,27 @@ static void rebind(struct dispatch *dispatch, struct open_trip *open,
 
 /* The ride begins at the driver's last fix, unless that is from the drive to the pickup. With no
  * fix, as after a restart, the pickup is the best that we know. */
-static void begin_route(struct open_trip *open, const struct trip *trip)
+static void begin_route(struct open_trip *open)
 {
+    const struct trip *trip = &open->trip;
     struct point pickup = trip->request.pickup.at;
     struct point at = open->driver->is_heard ? open->driver->at : pickup;
     if (point_distance_m(at, pickup) <= AT_PICKUP_M)
         route_piece_add(&open->route, at, trip->status.started_at_ms);
+}
+
+bool open_trip_review(struct dispatch *dispatch, struct open_trip *open)
+{
+    const struct dispatch_options *options = &dispatch->options;
+    if (options->owns == NULL || open->trip.status.ref == 0 ||
+        options->owns(options->context, open->trip.request.pickup.at) == open->is_ours)
+        return false;
+    open->is_ours = !open->is_ours;
+    open->found_nobody = false;
+    list_remove(&open->queue_link);
+    if (open->driver != NULL)
+        open->driver->heard_ms = dispatch->now_ms; /* The last owner heard it, not we. */
+    return true;
 }
 
 void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const struct trip *trip)
@@ -128,9 +143,7 @@ void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const s
     rebind(dispatch, open, status);
     if (status->state != TRIP_REQUESTED)
         list_remove(&open->queue_link);
-    if (status->state == TRIP_IN_TRANSIT && trip->route_pieces == 0)
-        begin_route(open, trip);
-    bool is_news = open->trip.status.ref > 0 || !trip_state_is_final(status->state);
+    bool is_first = open->trip.status.ref == 0;
 
     char *old_text = open->text;
     open->trip = *trip;
@@ -138,7 +151,12 @@ void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const s
     free(old_text);
     open->newest_ref = MAX(open->newest_ref, status->ref);
     open->breadth = 0;
-    if (is_news)
+    if (is_first)
+        open_trip_review(dispatch, open);
+    if (open->trip.status.state == TRIP_IN_TRANSIT && open->trip.route_pieces == 0 &&
+        leads(dispatch, open))
+        begin_route(open);
+    if (!is_first || !trip_state_is_final(open->trip.status.state))
         emit(dispatch, ACTION_NOTIFY)->notify = trip_copy(&open->trip, &dispatch->out->arena);
 }
 

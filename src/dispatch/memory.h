@@ -32,7 +32,9 @@ struct queued_step {
     struct assignee assignee;
     char *text;
     void *caller;
+    bool is_route_only;
     bool has_stored_route;
+    bool has_read; /* The trip has been read since this step came. */
 };
 
 /* A trip does one thing at a time: an append, a read, or an attempt at an offer. */
@@ -52,7 +54,7 @@ struct open_trip {
     uint32_t newest_ref;    /* The highest status known to exist. */
     uint8_t breadth;        /* How often rivals have taken all its candidates. */
     bool is_in_round;
-    bool is_ours; /* It was handed to this dispatcher, not met in the feed. */
+    bool is_ours; /* We own its pickup; or with no ring, it was not merely met in the feed. */
     bool found_nobody;
     bool is_past; /* Nothing more will come of it, from the feed either. */
 };
@@ -72,11 +74,21 @@ struct dispatch {
     struct round *round;
     bool is_stopping;
 
+    /* After the owners have changed, the trips are looked over a few at a time. */
+    bool is_reviewing;
+    size_t reviewed;
+
     /* For the length of one step. */
     int64_t now_ms;
     struct actions *out;
     struct buf body;
 };
+
+/* Whether it falls to us to match the trip and to time it out. */
+static inline bool leads(const struct dispatch *dispatch, const struct open_trip *open)
+{
+    return open->is_ours || dispatch->options.owns == NULL;
+}
 
 void memory_init(struct dispatch *dispatch);
 
@@ -91,6 +103,9 @@ void open_trip_forget(struct dispatch *dispatch, struct open_trip *open);
 
 /* Takes a newer state of the trip, and binds or frees its driver to match. */
 void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const struct trip *trip);
+
+/* Looks up who owns the trip now. Returns whether that has changed. */
+bool open_trip_review(struct dispatch *dispatch, struct open_trip *open);
 
 /* Learns of a durable status. One that does not follow on leaves the trip to be read again. */
 void open_trip_learn(struct dispatch *dispatch, struct open_trip *open,

@@ -28,7 +28,8 @@ struct tally {
     struct slice key;
     uint32_t number;
     uint32_t count;
-    uint32_t closed_claim; /* For a driver. */
+    uint32_t closed_claim; /* For a driver, as is the next. */
+    bool is_taken;         /* Since the search, or without the knowledge of whoever searched. */
 };
 
 struct rider {
@@ -39,6 +40,7 @@ struct rider {
 
 struct round {
     bool is_running;
+    bool is_partial;
     uint64_t seed;
     struct assigner *assigner;
     struct arena arena;
@@ -168,9 +170,10 @@ void round_start(struct dispatch *dispatch)
     action->find.count = round->wanted.len;
 }
 
-void round_take_candidates(struct dispatch *dispatch, const struct candidate *found, size_t count)
+void round_take_candidates(struct dispatch *dispatch, const struct candidate *found, size_t count, bool is_partial)
 {
     struct round *round = dispatch->round;
+    round->is_partial = is_partial;
     for (size_t i = 0; i < count; i++) {
         struct rider *rider = &round->riders.items[found[i].rider];
         if (rider->leg_count++ == 0)
@@ -201,7 +204,7 @@ static void allow(const struct round *round, size_t index, const struct open_tri
         const struct tally *driver = round->leg_drivers.items[leg];
         struct passes passes = trip_passes_of(&open->trip, driver->key);
         uint32_t max_eta_ms = round->wanted.items[index].max_eta_ms;
-        if (eta_ms[leg] > max_eta_ms || (passes.events & ~forgiven) != 0)
+        if (driver->is_taken || eta_ms[leg] > max_eta_ms || (passes.events & ~forgiven) != 0)
             continue;
         /* Those who did not answer take turns: each pass outweighs any difference in ETA. */
         uint32_t cost = eta_ms[leg] + MIN(passes.count, PASSES_WEIGHED_MAX) * max_eta_ms;
@@ -241,11 +244,17 @@ static void leave_unmatched(struct dispatch *dispatch, size_t index, struct open
     if (may_have_more && open->breadth < BREADTH_MAX) {
         open->breadth++;
         list_push(&dispatch->woken, &open->queue_link);
-    } else {
-        open->found_nobody = true;
+    } else if (leads(dispatch, open)) {
+        open->found_nobody = !round->is_partial;
         round->rested++;
         list_push(&dispatch->resting, &open->queue_link);
     }
+}
+
+static void mark_if_taken(struct map_link *link, void *dispatch)
+{
+    struct tally *driver = CONTAINER_OF(link, struct tally, link);
+    driver->is_taken = driver_find(dispatch, driver->key) != NULL;
 }
 
 void round_take_etas(struct dispatch *dispatch, const uint32_t *eta_ms)
@@ -255,6 +264,7 @@ void round_take_etas(struct dispatch *dispatch, const uint32_t *eta_ms)
     struct choices *choices = arena_alloc(&round->arena, count * sizeof *choices);
     struct assign_rider *riders = arena_alloc(&round->arena, count * sizeof *riders);
     uint32_t *chosen = arena_alloc(&round->arena, count * sizeof *chosen);
+    map_each(&round->drivers, mark_if_taken, dispatch);
     for (size_t i = 0; i < count; i++) {
         choices[i] = choices_of(dispatch, i, eta_ms);
         riders[i] = (struct assign_rider){choices[i].edges, choices[i].count};
@@ -276,8 +286,7 @@ void round_take_etas(struct dispatch *dispatch, const uint32_t *eta_ms)
             const struct tally *driver = round->leg_drivers.items[leg];
             struct assignee assignee = {driver->key, round->legs.items[leg].from,
                                         driver->closed_claim, eta_ms[leg]};
-            if (driver_find(dispatch, driver->key) == NULL) /* Else taken since the search. */
-                attempt_start(dispatch, open, &assignee, ON_OFFER, settle);
+            attempt_start(dispatch, open, &assignee, ON_OFFER, settle);
         }
         settle(dispatch, open);
     }

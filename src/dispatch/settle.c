@@ -167,22 +167,38 @@ static void assign_driver(struct dispatch *dispatch, struct open_trip *open)
         open_trip_reply(dispatch, open, ERR_CONFLICT, "driver_uuid: that driver is not available");
 }
 
+/* The bill is made from what precedes COMPLETED. Returns whether there was anything to store. */
+static bool store_route_first(struct dispatch *dispatch, struct open_trip *open)
+{
+    if (open->route.encoded.len == 0 || open->steps->has_stored_route)
+        return false;
+    open->steps->has_stored_route = true;
+    append_route(dispatch, open);
+    return true;
+}
+
 static void take_step(struct dispatch *dispatch, struct open_trip *open)
 {
     struct queued_step *queued = open->steps;
+    if (queued->is_route_only) {
+        if (!store_route_first(dispatch, open))
+            open_trip_reply(dispatch, open, OK, NULL);
+        return;
+    }
     enum trip_event event;
     bool is_repeat;
     struct diag diag;
     enum err err = trip_step_judge(&open->trip, &queued->step, &event, &is_repeat, &diag);
 
-    if (err != OK || is_repeat) {
+    /* An append finds out for itself whether we are behind a rival. A mere answer would not. */
+    if ((err != OK || is_repeat) && dispatch->options.has_rivals && !queued->has_read) {
+        queued->has_read = true;
+        start(dispatch, open, &(struct trip_task){.kind = TASK_READ});
+    } else if (err != OK || is_repeat) {
         open_trip_reply(dispatch, open, err, err != OK ? diag.text : NULL);
     } else if (event == ON_ASSIGN) {
         assign_driver(dispatch, open);
-    } else if (open->route.encoded.len > 0 && !queued->has_stored_route) {
-        queued->has_stored_route = true; /* The bill is made from what precedes COMPLETED. */
-        append_route(dispatch, open);
-    } else {
+    } else if (!store_route_first(dispatch, open)) {
         struct trip_status next = trip_status_after(&open->trip.status, event, dispatch->now_ms);
         next.reason = queued->step.reason;
         next.fare = queued->step.meter;
@@ -190,27 +206,34 @@ static void take_step(struct dispatch *dispatch, struct open_trip *open)
     }
 }
 
+static int64_t silence_ms(const struct dispatch *dispatch, const struct open_trip *open)
+{
+    const struct dispatch_options *options = &dispatch->options;
+    bool may_ping_rival = options->has_rivals && options->owns == NULL && !open->driver->is_heard;
+    return options->silent_driver_timeout_ms * (may_ping_rival ? UNHEARD_FACTOR : 1);
+}
+
 /* When the trip times out, and with what. */
 static int64_t deadline_ms(const struct dispatch *dispatch, const struct open_trip *open,
                            enum trip_event *event)
 {
     const struct trip_status *status = &open->trip.status;
+    int64_t delay_ms = leads(dispatch, open) ? 0 : STANDBY_MS;
     switch (status->state) {
     case TRIP_REQUESTED:
         *event = ON_SEARCH_TIMEOUT;
         if (open->found_nobody && open->is_ours && open->trip.request.is_immediate &&
             status->offers == 0)
             return dispatch->now_ms;
-        return status->searching_since_ms + dispatch->options.search_timeout_ms;
+        return status->searching_since_ms + dispatch->options.search_timeout_ms + delay_ms;
     case TRIP_OFFERED:
         *event = ON_OFFER_TIMEOUT;
-        return status->offer_expires_at_ms;
+        return status->offer_expires_at_ms + delay_ms;
     case TRIP_ACCEPTED:
     case TRIP_ARRIVING:
         *event = ON_DRIVER_SILENT;
-        return open->driver->heard_ms +
-               dispatch->options.silent_driver_timeout_ms *
-                   (dispatch->options.has_rivals && !open->driver->is_heard ? UNHEARD_FACTOR : 1);
+        return leads(dispatch, open) ? open->driver->heard_ms + silence_ms(dispatch, open)
+                                     : TIME_NEVER;
     default:
         return TIME_NEVER;
     }
@@ -219,8 +242,14 @@ static int64_t deadline_ms(const struct dispatch *dispatch, const struct open_tr
 static bool has_route_to_store(const struct dispatch *dispatch, const struct open_trip *open)
 {
     return open->trip.status.state == TRIP_IN_TRANSIT &&
-           (dispatch->is_stopping ? open->route.encoded.len > 0
+           (dispatch->is_stopping || !leads(dispatch, open) ? open->route.encoded.len > 0
                                   : route_piece_is_full(&open->route));
+}
+
+static void join_next_round(struct dispatch *dispatch, struct open_trip *open)
+{
+    if (wants_driver(open) && !open->is_in_round && list_is_empty(&open->queue_link))
+        list_push(&dispatch->fresh, &open->queue_link);
 }
 
 /* Nobody is waiting on the trip. */
@@ -235,10 +264,12 @@ static void idle(struct dispatch *dispatch, struct open_trip *open)
         append_status(dispatch, open, &next, false);
     } else if (has_route_to_store(dispatch, open)) {
         append_route(dispatch, open);
-    } else {
+    } else if (leads(dispatch, open)) {
         timers_set(&dispatch->trip_timers, &open->timer, due_ms);
-        if (wants_driver(open) && !open->is_in_round && list_is_empty(&open->queue_link))
-            list_push(&dispatch->fresh, &open->queue_link);
+        join_next_round(dispatch, open);
+    } else {
+        int64_t step_in_ms = wants_driver(open) ? jittered(dispatch, 2 * STANDBY_MS) : TIME_NEVER;
+        timers_set(&dispatch->trip_timers, &open->timer, MIN(due_ms, step_in_ms));
     }
 }
 
@@ -272,4 +303,13 @@ void settle_now(struct dispatch *dispatch, struct open_trip *open)
         ask(dispatch, open->task);
     else
         settle(dispatch, open);
+}
+
+/* An owner can be alive to the ring and yet cut off from the store. So a rider who is still waiting
+ * gets one search from the others too, now and then. */
+void settle_on_time(struct dispatch *dispatch, struct open_trip *open)
+{
+    if (!leads(dispatch, open))
+        join_next_round(dispatch, open);
+    settle_now(dispatch, open);
 }

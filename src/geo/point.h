@@ -18,6 +18,12 @@ struct point {
 /* Refuses what is out of range or not a number; the message names latitude or longitude. */
 enum err point_from_degrees(double lat_deg, double lng_deg, struct point *out, struct diag *diag);
 
+static inline bool point_is_valid(struct point point)
+{
+    return point.lat_e7 >= -900000000 && point.lat_e7 <= 900000000 &&
+           point.lng_e7 >= -1800000000 && point.lng_e7 <= 1800000000;
+}
+
 /* How far east of `from` the meridian of `to` lies, the short way round. */
 static inline int64_t point_east_e7(struct point from, struct point to)
 {

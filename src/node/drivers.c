@@ -33,7 +33,7 @@ void node_ping(struct node *node, const struct ping *pings, size_t count,
 {
     struct ping_call call = {node, system_epoch_ms(), refused, context};
     supply_ping(node->supply, call.now_ms, pings, count,
-                &(struct ping_listener){on_refused, on_held_moved, &call});
+                &(struct ping_listener){on_refused, on_held_moved, &call, NULL});
     node_act(node);
 }
 

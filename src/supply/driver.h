@@ -6,6 +6,14 @@
 /* Bearing and speed are kept in hundredths of a degree and of a metre per second. */
 enum { MOTION_SCALE = 100, MOTION_UNKNOWN = UINT16_MAX };
 
+/* Where a driver is at home, when several supplies share the map. */
+enum residence {
+    AT_HOME,
+    ARRIVING, /* Here, but the last home still shows the driver, and must hear of the next ping. */
+    LEAVING,  /* Elsewhere, but shown here for a moment, so that no search falls between the two. */
+    AWAY,     /* Elsewhere. The record only puts later pings in order. */
+};
+
 struct driver {
     struct point at;
     int64_t at_ms : 48; /* The stamp of the last fix. */
@@ -20,6 +28,7 @@ struct driver {
     uint32_t note;
     uint16_t category;
     uint8_t status : 2;
+    uint8_t residence : 2;
     bool has_fix : 1; /* Until then only the id, the hold and the note mean anything. */
     bool has_jump : 1;
     bool held : 1;

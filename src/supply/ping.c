@@ -68,7 +68,7 @@ static bool is_overtaken(const struct supply *supply, int64_t now_ms, const stru
         return false; /* Our clock has stepped back since the last one. */
     if (driver->status == DRIVER_OFFLINE)
         return true;
-    if (!supply_is_fresh(supply, driver, supply->steady_ms))
+    if (!supply_is_live(supply, driver, supply->steady_ms))
         return false;
 
     /* A fix taken after the last one reached us shows that the last stamp ran ahead. Give way
@@ -126,23 +126,20 @@ static enum err join_category(struct supply *supply, struct slice name, uint16_t
     return OK;
 }
 
-static uint16_t motion_pack(float value)
-{
-    return value < 0 ? MOTION_UNKNOWN
-                     : (uint16_t)MIN(value * MOTION_SCALE + 0.5F, MOTION_UNKNOWN - 1);
-}
-
 static void record(struct supply *supply, uint32_t handle, const struct ping *ping, struct fix fix)
 {
     struct driver *driver = roster_at(&supply->roster, handle);
     bool is_still = ping->speed_mps >= 0 && ping->speed_mps < STANDSTILL_MPS;
+    if (ping->status != DRIVER_STATUS_KEPT)
+        driver->status = ping->status;
+    else if (ping->is_back && !supply_is_live(supply, driver, supply->steady_ms))
+        driver->status = DRIVER_AVAILABLE;
     driver->at = fix.at;
     driver->at_ms = fix.at_ms;
     driver->bearing = is_still ? MOTION_UNKNOWN : motion_pack(ping->bearing_deg);
     driver->seen_ms = supply->steady_ms;
     driver->speed = motion_pack(ping->speed_mps);
-    if (ping->status != DRIVER_STATUS_KEPT)
-        driver->status = ping->status;
+    driver->residence = AT_HOME;
     driver->has_fix = true;
     driver->has_jump = driver->left = false;
     supply_refile(supply, handle);
@@ -154,7 +151,8 @@ struct arrival {
     uint32_t hash;
     uint32_t handle; /* POOL_NONE for a stranger. */
     struct fix fix;
-    bool moved; /* Whether the fix was taken. */
+    bool is_taken; /* Whether the record changed. */
+    bool moved;    /* Whether the fix was taken too. */
 };
 
 /* A hold may have made the record already. */
@@ -178,7 +176,7 @@ static enum err apply_first(struct supply *supply, struct arrival *arrival, stru
         arrival->handle = roster_add(&supply->roster, ping->driver, arrival->hash);
     roster_at(&supply->roster, arrival->handle)->category = category;
     record(supply, arrival->handle, ping, arrival->fix);
-    arrival->moved = true;
+    arrival->is_taken = arrival->moved = true;
     return OK;
 }
 
@@ -212,18 +210,57 @@ static enum err apply_next(struct supply *supply, int64_t now_ms, struct arrival
         driver->category = category;
     }
     record(supply, arrival->handle, ping, fix);
+    arrival->is_taken = true;
     arrival->moved = plausible;
     return OK;
 }
 
-static enum err apply(struct supply *supply, int64_t now_ms, struct arrival *arrival,
-                      struct diag *diag)
+/* Whether no other supply can know anything of this driver that matters. */
+static bool is_settled(const struct supply *supply, const struct driver *driver)
+{
+    int64_t age_ms = supply->steady_ms - driver->seen_ms;
+    return age_ms < supply->ttl_ms &&
+           (driver->residence == AT_HOME ||
+            (driver->residence == ARRIVING && age_ms >= 2 * (int64_t)LEAVING_MS));
+}
+
+static enum err apply(struct supply *supply, int64_t now_ms, struct arrival *arrival, size_t index,
+                      const struct ping_listener *listener, struct diag *diag)
 {
     TRY(read_fix(arrival->ping, now_ms, &arrival->fix, diag));
     arrival->handle = supply_recall(supply, arrival->ping->driver, arrival->hash);
-    if (arrival->handle != POOL_NONE && roster_at(&supply->roster, arrival->handle)->has_fix)
-        return apply_next(supply, now_ms, arrival, diag);
-    return apply_first(supply, arrival, diag);
+    const struct driver *driver =
+        arrival->handle != POOL_NONE ? roster_at(&supply->roster, arrival->handle) : NULL;
+    bool is_known = driver != NULL && driver->has_fix;
+    if (listener->stranger != NULL && !(is_known && is_settled(supply, driver))) {
+        listener->stranger(listener->context, index);
+        return OK;
+    }
+    return is_known ? apply_next(supply, now_ms, arrival, diag)
+                    : apply_first(supply, arrival, diag);
+}
+
+static void take(struct supply *supply, int64_t now_ms, struct arrival *arrival, size_t index,
+                 const struct ping_listener *listener)
+{
+    static const struct ping_listener nobody;
+    listener = listener != NULL ? listener : &nobody;
+    struct diag diag;
+    enum err err = apply(supply, now_ms, arrival, index, listener, &diag);
+    if (err != OK && listener->refused != NULL)
+        listener->refused(listener->context, index, err, diag.text);
+    if (arrival->moved && listener->held_moved != NULL &&
+        roster_at(&supply->roster, arrival->handle)->held)
+        listener->held_moved(listener->context, arrival->ping->driver, arrival->fix.at,
+                             arrival->fix.at_ms);
+}
+
+struct driver *supply_take(struct supply *supply, int64_t now_ms, const struct ping *ping,
+                           const struct ping_listener *listener)
+{
+    struct arrival arrival = {.ping = ping, .hash = roster_hash(&supply->roster, ping->driver)};
+    take(supply, now_ms, &arrival, 0, listener);
+    return arrival.is_taken ? roster_at(&supply->roster, arrival.handle) : NULL;
 }
 
 /* A ping touches four lines of memory, each found through the one before: the id's slot, the
@@ -266,19 +303,7 @@ void supply_ping(struct supply *supply, int64_t now_ms, const struct ping *pings
                 (struct arrival){.ping = ping, .hash = roster_hash(&supply->roster, ping->driver)};
         }
         prefetch(supply, arrivals, size);
-
-        for (size_t i = 0; i < size; i++) {
-            struct arrival *arrival = &arrivals[i];
-            struct diag diag;
-            enum err err = apply(supply, now_ms, arrival, &diag);
-            if (listener == NULL)
-                continue;
-            if (err != OK && listener->refused != NULL)
-                listener->refused(listener->context, first + i, err, diag.text);
-            if (arrival->moved && listener->held_moved != NULL &&
-                roster_at(&supply->roster, arrival->handle)->held)
-                listener->held_moved(listener->context, arrival->ping->driver, arrival->fix.at,
-                                     arrival->fix.at_ms);
-        }
+        for (size_t i = 0; i < size; i++)
+            take(supply, now_ms, &arrivals[i], first + i, listener);
     }
 }

@@ -1,4 +1,4 @@
-/* The inside of supply, shared by supply.c, ping.c and search.c.
+/* The inside of supply, shared by the files of this folder.
  *
  * A driver is fresh, then expired but remembered, then forgotten. Which of these holds follows from
  * the time alone; the sweep merely catches up with it. So the grid lists every available driver,
@@ -12,6 +12,9 @@
 
 /* How far a stamp may be from the server's clock. */
 enum { STAMP_SKEW_MAX_MS = 60000 };
+
+/* How long a driver who is LEAVING still shows. */
+enum { LEAVING_MS = 250 };
 
 struct supply {
     int64_t ttl_ms;
@@ -33,14 +36,38 @@ void supply_tick(struct supply *supply, int64_t now_ms);
 /* Like roster_find(), but first drops a driver who is due to be forgotten. */
 uint32_t supply_recall(struct supply *supply, struct slice id, uint32_t hash);
 
+/* Applies one ping by the rules, whoever's the driver is. Returns the record if it took the ping,
+ * and else NULL. */
+struct driver *supply_take(struct supply *supply, int64_t now_ms, const struct ping *ping,
+                           const struct ping_listener *listener);
+
+struct driver_record supply_record(const struct supply *supply, const struct driver *driver,
+                                   int64_t steady_ms);
+
 /* Lists or unlists a driver whose record has changed. */
 void supply_refile(struct supply *supply, uint32_t handle);
 
-static inline bool supply_is_fresh(const struct supply *supply, const struct driver *driver,
-                                   int64_t steady_ms)
+/* Whether the driver is on the map, here or elsewhere. */
+static inline bool supply_is_live(const struct supply *supply, const struct driver *driver,
+                                  int64_t steady_ms)
 {
     return driver->has_fix && !driver->left && driver->status != DRIVER_OFFLINE &&
            steady_ms - driver->seen_ms < supply->ttl_ms;
+}
+
+/* Whether this supply shows the driver. */
+static inline bool supply_is_fresh(const struct supply *supply, const struct driver *driver,
+                                   int64_t steady_ms)
+{
+    return supply_is_live(supply, driver, steady_ms) &&
+           (driver->residence < LEAVING ||
+            (driver->residence == LEAVING && steady_ms - driver->seen_ms < LEAVING_MS));
+}
+
+static inline uint16_t motion_pack(float value)
+{
+    return value < 0 ? MOTION_UNKNOWN
+                     : (uint16_t)MIN(value * MOTION_SCALE + 0.5F, MOTION_UNKNOWN - 1);
 }
 
 static inline float motion_unpack(uint16_t motion)

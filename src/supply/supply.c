@@ -179,19 +179,39 @@ bool supply_find(const struct supply *supply, int64_t now_ms, struct slice drive
     return handle != POOL_NONE && describe_if_fresh(supply, now_ms, handle, out);
 }
 
-/* The cursor is the last handle visited. Records never move, so none is missed or met twice. */
+/* The next driver who is at home here, or NULL at the end of the roster or of `*visits`. The
+ * cursor is the last handle visited. Records never move, so none is missed or met twice. */
+static const struct driver *walk_on(const struct supply *supply, uint64_t *cursor, size_t *visits)
+{
+    while ((*visits)++ < WALK_VISITS_MAX) {
+        *cursor = pool_next(&supply->roster.records, (uint32_t)MIN(*cursor, UINT32_MAX));
+        if (*cursor == POOL_NONE)
+            break;
+        const struct driver *driver = roster_at(&supply->roster, (uint32_t)*cursor);
+        if (driver->id_len > 0 && driver->has_fix && driver->residence < LEAVING)
+            return driver;
+    }
+    return NULL;
+}
+
 size_t supply_walk(const struct supply *supply, int64_t now_ms, uint64_t *cursor,
                    struct sighting *out, size_t capacity)
 {
-    uint32_t handle = (uint32_t)MIN(*cursor, UINT32_MAX);
     size_t count = 0;
-    for (size_t visits = 0; visits < WALK_VISITS_MAX && count < capacity; visits++) {
-        handle = pool_next(&supply->roster.records, handle);
-        if (handle == POOL_NONE)
-            break;
-        count += describe_if_fresh(supply, now_ms, handle, &out[count]);
-    }
-    *cursor = handle;
+    size_t visits = 0;
+    while (count < capacity && walk_on(supply, cursor, &visits) != NULL)
+        count += describe_if_fresh(supply, now_ms, (uint32_t)*cursor, &out[count]);
+    return count;
+}
+
+size_t supply_walk_records(const struct supply *supply, int64_t now_ms, uint64_t *cursor,
+                           struct driver_record *out, size_t capacity)
+{
+    size_t count = 0;
+    size_t visits = 0;
+    for (const struct driver *driver;
+         count < capacity && (driver = walk_on(supply, cursor, &visits)) != NULL;)
+        out[count++] = supply_record(supply, driver, steady_ms_at(supply, now_ms));
     return count;
 }
 

@@ -37,16 +37,20 @@ struct ping {
     double lat_deg, lng_deg;
     int64_t at_ms;                /* 0 means now. */
     float bearing_deg, speed_mps; /* Negative means unknown. */
-    enum driver_status status;
+    enum driver_status status : 8;
+    bool is_back; /* A driver who was off the map becomes AVAILABLE, unless the ping has a status. */
 };
 
-/* Whom supply_ping() tells. Neither function may call supply. It, or either, may be NULL. */
+/* Whom supply_ping() tells. No function here may call supply. It, or any of them, may be NULL. */
 struct ping_listener {
     /* pings[index] was refused, and changed nothing a search can see. */
     void (*refused)(void *context, size_t index, enum err err, const char *reason);
     /* A held driver's fix was accepted. */
     void (*held_moved)(void *context, struct slice driver, struct point at, int64_t at_ms);
     void *context;
+    /* Where supplies share the map: another may know this ping's driver, so it was not applied.
+     * Show it to their supply_yield(), and then to supply_receive(). */
+    void (*stranger)(void *context, size_t index);
 };
 
 /* Applies the pings in order. */
@@ -102,6 +106,33 @@ bool supply_find(const struct supply *supply, int64_t now_ms, struct slice drive
  * fresh throughout the walk appears exactly once. */
 size_t supply_walk(const struct supply *supply, int64_t now_ms, uint64_t *cursor,
                    struct sighting *out, size_t capacity);
+
+/* All that the rules remember of a driver, for another supply to go on from. */
+struct driver_record {
+    struct sighting last; /* Its distance and hold mean nothing. */
+    int32_t age_ms;       /* Since that fix came. */
+    bool has_left;        /* By supply_leave(). */
+    bool is_home;         /* False if the driver has since gone to another supply. */
+    bool has_jump;        /* A refused fix, which the next may confirm. */
+    struct point jump;
+    int32_t jump_after_ms;
+};
+
+/* Like supply_walk(), over all who are at home here: also the offline and the lately expired. */
+size_t supply_walk_records(const struct supply *supply, int64_t now_ms, uint64_t *cursor,
+                           struct driver_record *out, size_t capacity);
+
+/* Gives a driver a home here, unless we have a later fix or the record breaks a limit. */
+void supply_adopt(struct supply *supply, int64_t now_ms, const struct driver_record *record);
+
+/* Another supply has this ping. If we know its driver, shows `tell` the record; and if the ping is
+ * good by that record, lets the driver go. */
+void supply_yield(struct supply *supply, int64_t now_ms, const struct ping *ping,
+                  void (*tell)(void *context, const struct driver_record *record), void *context);
+
+/* Applies a stranger's ping, going by the latest record that was yielded, or NULL. */
+void supply_receive(struct supply *supply, int64_t now_ms, const struct ping *ping,
+                    const struct driver_record *theirs, const struct ping_listener *listener);
 
 /* What supply holds. The counts trail expiry by as long as the sweep takes to come round. */
 struct supply_census {

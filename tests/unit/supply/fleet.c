@@ -38,7 +38,7 @@ enum err fleet_send(const struct ping *pings, size_t count)
 {
     fleet.err = OK;
     supply_ping(fleet.supply, fleet.now_ms, pings, count,
-                &(struct ping_listener){refused, held_moved, NULL});
+                &(struct ping_listener){refused, held_moved, NULL, NULL});
     return fleet.err;
 }
 
