@@ -12,10 +12,11 @@ include(cmake/flags.cmake)
 # The third-party libraries that a folder brings in. Folders above it inherit them.
 set(base_libraries yyjson PkgConfig::xxhash Threads::Threads m)
 set(geo_libraries h3)
-set(net_libraries llhttp PkgConfig::uv PkgConfig::nghttp2 PkgConfig::crypto)
+set(net_libraries llhttp PkgConfig::uv PkgConfig::nghttp2 PkgConfig::ssl PkgConfig::crypto)
 set(store_libraries PkgConfig::sqlite PkgConfig::zstd PkgConfig::uv PkgConfig::mariadb
     murmurhash)
 set(feed_libraries PkgConfig::curl)
+set(cluster_libraries PkgConfig::hiredis)
 set(sim_libraries csv)
 set(cli_libraries PkgConfig::inih)
 

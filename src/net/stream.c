@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "net/limits.h"
 #include "net/spares.h"
+#include "net/tls.h"
 
 /* Reading the clock costs a fair part of a small request, so it is not read for each. */
 enum { UNITS_PER_CLOCK_READ = 4 };
@@ -20,6 +21,7 @@ struct stream_hub {
     size_t users;                     /* The streams and the creator. */
     const struct stream *just_filled; /* Its last read filled `input`. */
     struct spares spares;
+    struct buf plain; /* What TLS made of `input`. */
     char input[STREAM_READ_MAX];
 };
 
@@ -31,6 +33,7 @@ struct stream_write {
 
 static void on_idle(uv_idle_t *idle);
 static void on_alarm(uv_timer_t *alarm);
+static void announce(struct stream *stream);
 
 /* The hub */
 
@@ -51,6 +54,7 @@ static void free_hub(uv_handle_t *alarm)
 {
     struct stream_hub *hub = alarm->data;
     spares_fini(&hub->spares);
+    buf_fini(&hub->plain);
     timers_fini(&hub->timers);
     free(hub);
 }
@@ -79,13 +83,29 @@ static bool is_dead(const struct stream *stream)
     return uv_is_closing((const uv_handle_t *)&stream->tcp);
 }
 
+static bool is_in_tls(const struct stream *stream, enum tls_state state)
+{
+    return stream->tls != NULL && tls_session_state(stream->tls) == state;
+}
+
+const char *stream_trouble(const struct stream *stream)
+{
+    if (is_in_tls(stream, TLS_FAILED))
+        return tls_session_trouble(stream->tls);
+    if (is_in_tls(stream, TLS_HANDSHAKING) && stream->status == UV_EPROTO)
+        return "the peer hung up during the TLS handshake";
+    return stream->status < 0 ? uv_strerror(stream->status) : "the connection was closed";
+}
+
 static void on_closed(uv_handle_t *handle)
 {
     struct stream *stream = handle->data;
     struct stream_hub *hub = stream->hub;
+    struct tls_session *tls = stream->tls;
     buf_fini(&stream->input);
     spares_take(&hub->spares, &stream->output);
     stream->handlers->closed(stream, stream->status);
+    tls_session_free(tls);
     stream_hub_release(hub);
 }
 
@@ -205,15 +225,65 @@ static void offer_leftover(struct stream *stream)
         buf_consume(&stream->input, done);
 }
 
+static void take_input(struct stream *stream, char *bytes, size_t len)
+{
+    if (stream->input.len > 0) {
+        buf_put(&stream->input, (struct slice){bytes, len});
+        offer_leftover(stream);
+    } else {
+        size_t done = offer(stream, bytes, len);
+        buf_put(&stream->input, (struct slice){bytes + done, len - done});
+    }
+}
+
 static void on_end(struct stream *stream)
 {
     stream->has_ended = true;
-    if (stream->phase == STREAM_LINGERING)
+    if (is_in_tls(stream, TLS_HANDSHAKING))
+        stream_abort(stream, UV_EPROTO);
+    else if (stream->phase == STREAM_LINGERING)
         stream_abort(stream, 0);
     else if (stream->phase == STREAM_OPEN && stream->handlers->ended != NULL)
         stream->handlers->ended(stream);
     else
         stream_finish(stream);
+}
+
+/* TLS has an end of its own, which counts once the input before it has been offered. */
+static void heed_tls_end(struct stream *stream)
+{
+    if (is_in_tls(stream, TLS_ENDED) && !stream->is_stalled && !is_dead(stream)) {
+        uv_read_stop(socket_of(stream));
+        on_end(stream);
+    }
+}
+
+/* Sends the alert that tells the peer why, if the kernel takes it at once. */
+static void fail_tls(struct stream *stream)
+{
+    const struct buf *wire = tls_session_wire(stream->tls);
+    if (wire->len > 0)
+        uv_try_write(socket_of(stream), &(uv_buf_t){.base = wire->data, .len = wire->len}, 1);
+    stream_abort(stream, UV_EPROTO);
+}
+
+static void take_sealed_input(struct stream *stream, struct slice sealed)
+{
+    struct buf *plain = &stream->hub->plain;
+    bool was_handshaking = is_in_tls(stream, TLS_HANDSHAKING);
+    plain->len = 0;
+    tls_session_unseal(stream->tls, sealed, plain);
+    if (is_in_tls(stream, TLS_FAILED)) {
+        fail_tls(stream);
+        return;
+    }
+    if (was_handshaking || tls_session_wire(stream->tls)->len > 0)
+        stream_schedule(stream);
+    if (stream->phase == STREAM_CONNECTING && !is_in_tls(stream, TLS_HANDSHAKING))
+        announce(stream);
+    if (plain->len > 0)
+        take_input(stream, plain->data, plain->len);
+    heed_tls_end(stream);
 }
 
 /* After a full buffer libuv reads again, up to 32 times. Lending it nothing ends that run, and
@@ -241,13 +311,10 @@ static void on_read(uv_stream_t *socket, ssize_t result, const uv_buf_t *buffer)
     size_t len = (size_t)result;
     if (len == buffer->len)
         stream->hub->just_filled = stream;
-    if (stream->input.len > 0) {
-        buf_put(&stream->input, (struct slice){buffer->base, len});
-        offer_leftover(stream);
-    } else {
-        size_t done = offer(stream, buffer->base, len);
-        buf_put(&stream->input, (struct slice){buffer->base + done, len - done});
-    }
+    if (stream->tls != NULL)
+        take_sealed_input(stream, (struct slice){buffer->base, len});
+    else
+        take_input(stream, buffer->base, len);
 }
 
 static void start_reading(struct stream *stream)
@@ -269,6 +336,7 @@ static void unstall(struct stream *stream)
     offer_leftover(stream);
     if (!stream->is_stalled && !is_dead(stream))
         start_reading(stream);
+    heed_tls_end(stream);
 }
 
 void stream_pause(struct stream *stream)
@@ -311,34 +379,53 @@ static void on_written(uv_write_t *request, int status)
     stream_schedule(stream);
 }
 
-/* Leaves the output from `offset` on to libuv, which writes it as the peer makes room. */
-static int write_slowly(struct stream *stream, size_t offset)
+/* Leaves `bytes` from `offset` on to libuv, which writes them as the peer makes room. */
+static int write_slowly(struct stream *stream, struct buf *bytes, size_t offset)
 {
-    uv_buf_t rest = {.base = stream->output.data + offset, .len = stream->output.len - offset};
+    uv_buf_t rest = {.base = bytes->data + offset, .len = bytes->len - offset};
     struct stream_write *write = NEW(struct stream_write);
     int status = uv_write(&write->request, socket_of(stream), &rest, 1, on_written);
     if (status < 0) {
         free(write);
         return status;
     }
-    write->bytes = stream->output;
+    write->bytes = *bytes;
     write->left = rest.len;
-    stream->output = (struct buf){0};
+    *bytes = (struct buf){0};
     stream->write = write;
     return 0;
 }
 
-static void write_output(struct stream *stream)
+/* Takes `bytes`. */
+static void write_bytes(struct stream *stream, struct buf *bytes)
 {
-    if (stream->output.len > 0 && stream->phase != STREAM_LINGERING) {
-        uv_buf_t all = {.base = stream->output.data, .len = stream->output.len};
+    if (bytes->len > 0 && stream->phase != STREAM_LINGERING) {
+        uv_buf_t all = {.base = bytes->data, .len = bytes->len};
         int result = uv_try_write(socket_of(stream), &all, 1);
         if (result == UV_EAGAIN || (result >= 0 && (size_t)result < all.len))
-            result = write_slowly(stream, (size_t)MAX(result, 0));
+            result = write_slowly(stream, bytes, (size_t)MAX(result, 0));
         if (result < 0)
             stream_abort(stream, result);
     }
-    spares_take(&stream->hub->spares, &stream->output);
+    spares_take(&stream->hub->spares, bytes);
+}
+
+/* Output is sealed only now, as it goes to the kernel, so that stream_backlog() misses none. */
+static void write_sealed(struct stream *stream, bool is_last)
+{
+    struct spares *spares = &stream->hub->spares;
+    struct buf *wire = tls_session_wire(stream->tls);
+    if (!is_in_tls(stream, TLS_HANDSHAKING)) {
+        spares_lend(spares, wire);
+        tls_session_seal(stream->tls, buf_slice(&stream->output));
+        spares_take(spares, &stream->output);
+    }
+    if (is_last)
+        tls_session_end(stream->tls);
+    if (is_in_tls(stream, TLS_FAILED))
+        fail_tls(stream);
+    else
+        write_bytes(stream, wire);
 }
 
 void stream_finish(struct stream *stream)
@@ -374,12 +461,15 @@ static void serve(struct stream *stream)
     bool has_more = stream->phase != STREAM_CONNECTING && stream->phase != STREAM_LINGERING &&
                     stream->handlers->flush != NULL && stream->handlers->flush(stream);
     list_remove(&stream->busy);
-    if (stream->phase == STREAM_CONNECTING || is_dead(stream))
+    bool is_dialling = stream->phase == STREAM_CONNECTING && !stream->is_connected;
+    if (is_dialling || is_dead(stream))
         return;
 
-    if (stream->write == NULL)
-        write_output(stream);
-    bool is_written = stream->write == NULL;
+    if (stream->write == NULL && stream->tls == NULL)
+        write_bytes(stream, &stream->output);
+    else if (stream->write == NULL)
+        write_sealed(stream, stream->phase > STREAM_OPEN && !has_more);
+    bool is_written = stream->write == NULL && !is_in_tls(stream, TLS_HANDSHAKING);
     if (stream->phase == STREAM_CLOSING)
         stream_abort(stream, 0);
     else if (can_unstall(stream) || (is_written && has_more))
@@ -411,13 +501,13 @@ static void init(struct stream *stream, struct stream_hub *hub,
     stream->tcp.data = stream;
 }
 
-static void open_unless_failed(struct stream *stream, int status)
+static void start_unless_failed(struct stream *stream, int status)
 {
     if (status < 0)
         stream_abort(stream, status);
     if (is_dead(stream))
         return;
-    stream->phase = STREAM_OPEN;
+    stream->is_connected = true;
     uv_tcp_nodelay(&stream->tcp, true);
     uv_tcp_keepalive(&stream->tcp, true, STREAM_KEEPALIVE_S);
     start_reading(stream);
@@ -427,17 +517,25 @@ void stream_accept(struct stream *stream, struct stream_hub *hub,
                    const struct stream_handlers *handlers, uv_stream_t *listener)
 {
     init(stream, hub, handlers);
-    open_unless_failed(stream, uv_accept(listener, socket_of(stream)));
+    stream->phase = STREAM_OPEN;
+    start_unless_failed(stream, uv_accept(listener, socket_of(stream)));
+}
+
+static void announce(struct stream *stream)
+{
+    stream->phase = STREAM_OPEN;
+    if (stream->handlers->connected != NULL)
+        stream->handlers->connected(stream);
 }
 
 static void on_connect(uv_connect_t *request, int status)
 {
     struct stream *stream = request->handle->data;
     free(request);
-    open_unless_failed(stream, status);
+    start_unless_failed(stream, status);
     stream_schedule(stream);
-    if (stream->phase == STREAM_OPEN && stream->handlers->connected != NULL)
-        stream->handlers->connected(stream);
+    if (stream->phase == STREAM_CONNECTING && stream->tls == NULL)
+        announce(stream);
 }
 
 void stream_connect(struct stream *stream, struct stream_hub *hub,
@@ -451,4 +549,10 @@ void stream_connect(struct stream *stream, struct stream_hub *hub,
         free(request);
         stream_abort(stream, status);
     }
+}
+
+void stream_secure(struct stream *stream, struct tls *tls, const char *host)
+{
+    if (!is_dead(stream))
+        stream->tls = stream->is_connected ? tls_session_accept(tls) : tls_session_dial(tls, host);
 }

@@ -23,6 +23,7 @@ struct stream_hub *stream_hub_new(uv_loop_t *loop);
 void stream_hub_release(struct stream_hub *hub);
 
 struct stream;
+struct tls;
 
 struct stream_handlers {
     /* Takes one unit from the front of `bytes`, which it may overwrite, and returns its length.
@@ -34,7 +35,7 @@ struct stream_handlers {
     /* Once, and last: the stream's memory may now go. `status` is 0 or a libuv error. */
     void (*closed)(struct stream *stream, int status);
 
-    /* The rest are optional. */
+    /* The rest are optional. This one is for dialled streams, and follows any TLS handshake. */
     void (*connected)(struct stream *stream);
 
     /* The last chance to add to this turn's write. Also called when a slow write completes.
@@ -69,14 +70,16 @@ struct stream {
     struct list busy;           /* On the hub's list while it needs service. */
     struct buf input, output;   /* Left by the handler; not yet given to libuv. */
     struct stream_write *write; /* What the kernel would not take at once. */
+    struct tls_session *tls;    /* NULL for plaintext. */
     int64_t deadline_ms;
     int64_t timer_ms; /* When `timer` fires: never after the deadline, but often before. */
     struct timer timer;
     int status;
-    enum stream_phase phase;
-    bool is_paused;  /* By the owner. */
-    bool is_stalled; /* Reading has stopped, and `input` is to be offered before it restarts. */
-    bool has_ended;  /* The peer's side. */
+    enum stream_phase phase : 8;
+    bool is_connected : 1; /* By TCP. A dialled stream is STREAM_CONNECTING until TLS is up too. */
+    bool is_paused : 1;    /* By the owner. */
+    bool is_stalled : 1;   /* Reading has stopped, and `input` is offered before it restarts. */
+    bool has_ended : 1;    /* The peer's side. */
 };
 
 /* Both always lead to `closed`, which is also how they report failure. */
@@ -84,6 +87,16 @@ void stream_accept(struct stream *stream, struct stream_hub *hub,
                    const struct stream_handlers *handlers, uv_stream_t *listener);
 void stream_connect(struct stream *stream, struct stream_hub *hub,
                     const struct stream_handlers *handlers, const struct sockaddr_storage *address);
+
+/* Makes the stream speak TLS. Call it right after one of the two above. `host` is the name that a
+ * dialled server must prove, and NULL with a shared secret.
+ *
+ * Handlers see only plaintext, and output waits for the handshake, which only the owner's deadline
+ * limits. If it fails, or a record is forged, `closed` gets UV_EPROTO. */
+void stream_secure(struct stream *stream, struct tls *tls, const char *host);
+
+/* For use from `closed`: its status in words, which for TLS name the cause. The text is static. */
+const char *stream_trouble(const struct stream *stream);
 
 /* The buffer to append output to; ask again in each callback. Output given while connecting waits,
  * and output given too late is dropped. Not for use from `closed`. */
