@@ -47,6 +47,7 @@ static const struct route {
     ROUTE(HTTP, "POST", "/v1/triggers/*/replay", post_replay),
     ROUTE(SOCKET, "GET", "/driver", open_driver_socket),
     ROUTE(SOCKET, "GET", "/rider", open_rider_socket),
+    ROUTE(HTTP, "GET", "/v1/ring", get_ring),
     ROUTE(HTTP, "GET", "/healthz", get_health),
     ROUTE(HTTP, "GET", "/readyz", get_readiness),
 };

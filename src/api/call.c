@@ -100,6 +100,14 @@ enum err query_degrees(struct call *call, const char *lat_name, const char *lng_
     return OK;
 }
 
+enum err query_point(struct call *call, struct point *out)
+{
+    double lat_deg;
+    double lng_deg;
+    TRY(query_degrees(call, "latitude", "longitude", &lat_deg, &lng_deg));
+    return point_from_degrees(lat_deg, lng_deg, out, &call->diag);
+}
+
 struct buf *json_begin(struct api *api)
 {
     api->out.len = 0;

@@ -38,10 +38,11 @@ enum err query_count(struct call *call, const char *name, size_t max, size_t *ou
 /* Refuses any parameter but `names`, which have spaces between. For where a typo would mislead. */
 enum err query_only(struct call *call, const char *names);
 
-/* These two are for parameters that are required. */
+/* These three are for parameters that are required. */
 enum err query_id(struct call *call, const char *name, struct slice *out);
 enum err query_degrees(struct call *call, const char *lat_name, const char *lng_name,
                        double *lat_deg, double *lng_deg);
+enum err query_point(struct call *call, struct point *out); /* `latitude` and `longitude`. */
 
 /* Empties the scratch buffer and opens an object in it. */
 struct buf *json_begin(struct api *api);

@@ -7,7 +7,7 @@
 
 _Static_assert(CELL_ROW_MAX == CELL_COLUMN_MAX, "rows and columns are checked alike");
 
-enum member { ROW, COLUMN, REF, BODY, IS_DELETED, CREATED_AT, SHARD, ADDED_ID, MEMBERS };
+enum cell_member { ROW, COLUMN, REF, BODY, IS_DELETED, CREATED_AT, SHARD, ADDED_ID, MEMBERS };
 
 /* The last three are the store's to set. They are ignored, so a cell can be sent as it was read. */
 static const struct slice member_names[MEMBERS] = {
@@ -72,7 +72,7 @@ static enum err scan_members(struct json_scan *scan, struct arena *arena,
     return err;
 }
 
-static enum err parse_name(struct slice value, enum member member, struct arena *arena,
+static enum err parse_name(struct slice value, enum cell_member member, struct arena *arena,
                            struct slice *out, struct diag *diag)
 {
     if (!json_unquote(value, arena, out))

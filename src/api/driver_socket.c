@@ -2,14 +2,14 @@
 #include "api/handlers.h"
 #include "api/ping_json.h"
 
-enum { STEPS_AT_ONCE = 64, MESSAGE_ID_MAX = 256 };
+enum { STEPS_AT_ONCE = 64, PINGS_AT_ONCE = 4096, MESSAGE_ID_MAX = 256 };
 
-/* Outlives its socket until its last step is answered. */
+/* Outlives its socket until its last ping and step are answered. */
 struct phone {
     struct watch watch; /* Its key is the driver's id. */
     struct api *api;
     struct websocket *socket; /* NULL once closed. */
-    uint16_t steps;
+    uint16_t steps, pings;
     bool has_pinged;
     uint8_t category_len;
     char category[CATEGORY_MAX];
@@ -22,9 +22,22 @@ struct pending_step {
     char id[];
 };
 
+/* Only as much of it is kept as the id fills. */
+struct pending_ping {
+    struct phone *phone;
+    size_t category_len, id_len;
+    char category[CATEGORY_MAX];
+    char id[MESSAGE_ID_MAX];
+};
+
+/* A ping that is still on its way must not put the driver back on the map afterwards. */
 static void free_if_done(struct phone *phone)
 {
-    if (phone->socket == NULL && phone->steps == 0)
+    if (phone->socket != NULL || phone->pings > 0)
+        return;
+    if (phone->watch.topic != NULL)
+        node_close_socket(phone->api->node, &phone->watch);
+    if (phone->steps == 0)
         free(phone);
 }
 
@@ -32,7 +45,7 @@ static void on_changed(struct watch *watch, const struct trip *trip)
 {
     struct phone *phone = CONTAINER_OF(watch, struct phone, watch);
     struct slice type = trip->status.state == TRIP_OFFERED ? SLICE("offer") : SLICE("trip");
-    if (watch_is_newest(watch))
+    if (phone->socket != NULL && node_is_newest_socket(phone->api->node, watch))
         send_trip(phone->api, phone->socket, type, (struct slice){0}, trip);
 }
 
@@ -77,26 +90,49 @@ static enum err take_step(struct phone *phone, struct slice verb, yyjson_val *me
     return OK;
 }
 
-static enum err take_ping(struct phone *phone, yyjson_val *message, struct diag *diag)
+static void on_verdict(void *context, const struct verdict *verdict)
+{
+    const struct pending_ping *pending = context;
+    struct phone *phone = pending->phone;
+    const struct refusal lost = {0, ERR_UNAVAILABLE, PING_LOST};
+    const struct refusal *refusal = verdict->is_lost ? &lost : verdict->refusals;
+    if (!verdict->is_lost && verdict->refused == 0) {
+        /* The category of the address holds only until a ping names another. */
+        memcpy(phone->category, pending->category, pending->category_len);
+        phone->category_len = (uint8_t)pending->category_len;
+        phone->has_pinged = true;
+    } else if (phone->socket != NULL) {
+        send_error(phone->api, phone->socket, (struct slice){pending->id, pending->id_len},
+                   refusal->err, refusal->reason);
+    }
+    phone->pings--;
+    free_if_done(phone);
+}
+
+static enum err take_ping(struct phone *phone, yyjson_val *message, struct slice id,
+                          struct diag *diag)
 {
     struct ping ping;
     TRY(ping_from_json(message, &ping, diag));
     if (ping.driver.len > 0 && !slice_eq(ping.driver, watch_key(&phone->watch)))
         return FAIL(diag, ERR_FORBIDDEN, "driver_uuid: this socket is another driver's");
+    if (phone->pings == PINGS_AT_ONCE)
+        return FAIL(diag, ERR_UNAVAILABLE, PING_LOST);
     ping.driver = watch_key(&phone->watch);
     if (ping.category.len == 0)
         ping.category = (struct slice){phone->category, phone->category_len};
-    /* A phone that connects anew is back, even if its last word was OFFLINE. */
-    struct sighting known;
-    if (!phone->has_pinged && ping.status == DRIVER_STATUS_KEPT &&
-        !node_find_driver(phone->api->node, ping.driver, &known))
-        ping.status = DRIVER_AVAILABLE;
-    TRY(node_ping_one(phone->api->node, &ping, diag));
-    phone->has_pinged = true;
+    ping.is_back = !phone->has_pinged; /* Even if the last word was OFFLINE. */
 
-    /* The category of the address holds only until a ping names another. */
-    memmove(phone->category, ping.category.data, ping.category.len);
-    phone->category_len = (uint8_t)ping.category.len;
+    struct pending_ping pending = {
+        .phone = phone, .category_len = ping.category.len, .id_len = id.len};
+    memcpy(pending.category, ping.category.data, ping.category.len);
+    if (id.len > 0)
+        memcpy(pending.id, id.data, id.len);
+    phone->pings++;
+    struct ping_batch *batch = node_begin_pings(phone->api->node, on_verdict, &pending,
+                                                offsetof(struct pending_ping, id) + id.len);
+    node_add_pings(batch, &ping, 1);
+    node_end_pings(batch);
     return OK;
 }
 
@@ -113,7 +149,7 @@ static enum err take_message(struct phone *phone, struct slice text, struct slic
 
     struct slice type = json_slice(yyjson_obj_get(message, "type"));
     if (type.len == 0 || slice_eq(type, SLICE("ping")))
-        return take_ping(phone, message, diag);
+        return take_ping(phone, message, *id, diag);
     return take_step(phone, type, message, *id, diag);
 }
 
@@ -131,9 +167,6 @@ static void on_message(void *context, struct slice text)
 static void on_closed(void *context)
 {
     struct phone *phone = context;
-    if (watch_is_newest(&phone->watch))
-        node_leave(phone->api->node, watch_key(&phone->watch));
-    watch_stop(node_driver_watches(phone->api->node), &phone->watch);
     phone->socket = NULL;
     free_if_done(phone);
 }
@@ -152,7 +185,7 @@ enum err open_driver_socket(struct call *call)
     memcpy(phone->category, category.data, category.len);
     phone->socket = exchange_upgrade(call->exchange, &handlers, phone);
     phone->watch.changed = on_changed;
-    watch_start(node_driver_watches(call->api->node), &phone->watch, driver);
+    node_open_socket(call->api->node, &phone->watch, driver);
 
     const struct trip *trip = node_trip_of(call->api->node, driver);
     if (trip != NULL)

@@ -11,17 +11,34 @@ enum {
     CANDIDATES_MAX = 1000,
     DEFAULT_PAGE = 100,
     PAGE_MAX = 5000,
-    /* A listing whose filter finds little gives a short page rather than hold the loop. */
-    PAGE_STRETCHES_MAX = 64,
-    PAGE_VISITS_MAX = 50000,
 };
 
-static enum err query_point(struct call *call, struct point *out)
+/* A request whose answer may take other nodes. */
+struct pending {
+    union {
+        struct seeker seeker;
+        struct ranker ranker;
+        struct lister lister;
+    };
+    struct api *api;
+    struct exchange *exchange;
+};
+
+static struct pending *defer(const struct call *call)
 {
-    double lat_deg;
-    double lng_deg;
-    TRY(query_degrees(call, "latitude", "longitude", &lat_deg, &lng_deg));
-    return point_from_degrees(lat_deg, lng_deg, out, &call->diag);
+    struct pending *pending = mem_alloc(sizeof *pending);
+    pending->api = call->api;
+    pending->exchange = call->exchange;
+    return pending;
+}
+
+/* Closes the reply's object, and sends it. */
+static void finish(struct pending *pending, bool is_partial)
+{
+    if (is_partial)
+        buf_put(json_key(&pending->api->out, "partial"), SLICE("true"));
+    reply_json(pending->exchange, 200, json_end(pending->api));
+    free(pending);
 }
 
 static void put_position(struct buf *out, const struct sighting *driver)
@@ -41,6 +58,21 @@ static void begin_found(struct buf *out, const struct sighting *driver)
     json_put_decimal(json_key(out, "distance_meters"), distance_mm, 3);
 }
 
+static void on_nearby(struct seeker *seeker, struct found found)
+{
+    struct pending *pending = CONTAINER_OF(seeker, struct pending, seeker);
+    struct buf *out = json_begin(pending->api);
+    buf_put_char(json_key(out, "drivers"), '[');
+    for (size_t i = 0; i < MIN(found.count, SEARCH_RESULTS_MAX); i++) {
+        begin_found(out, &found.drivers[i]);
+        buf_put_char(out, '}');
+    }
+    buf_put_char(out, ']');
+    if (found.count > SEARCH_RESULTS_MAX)
+        buf_put(json_key(out, "truncated"), SLICE("true"));
+    finish(pending, found.is_partial);
+}
+
 enum err get_nearby(struct call *call)
 {
     struct search search = {.radius_m = DEFAULT_RADIUS_M};
@@ -50,19 +82,26 @@ enum err get_nearby(struct call *call)
     TRY(query_count(call, "limit", SEARCH_RESULTS_MAX, &limit));
     TRY(query_text(call, "vehicle_category", CATEGORY_MAX, &search.category));
 
-    const struct sighting *found;
-    size_t count = node_search(call->api->node, &search, limit, &found);
-    struct buf *out = json_begin(call->api);
-    buf_put_char(json_key(out, "drivers"), '[');
-    for (size_t i = 0; i < MIN(count, SEARCH_RESULTS_MAX); i++) {
-        begin_found(out, &found[i]);
+    struct seeker *seeker = &defer(call)->seeker;
+    seeker->done = on_nearby;
+    node_seek(call->api->node, &(struct inquiry){.search = search, .limit = (uint32_t)limit}, 1,
+              seeker);
+    return OK;
+}
+
+static void on_candidates(struct ranker *ranker, const struct ranked *ranked, size_t count,
+                          bool is_partial)
+{
+    struct pending *pending = CONTAINER_OF(ranker, struct pending, ranker);
+    struct buf *out = json_begin(pending->api);
+    buf_put_char(json_key(out, "candidates"), '[');
+    for (size_t i = 0; i < count; i++) {
+        begin_found(out, ranked[i].driver);
+        json_put_decimal(json_key(out, "eta_seconds"), ranked[i].eta_ms, 3);
         buf_put_char(out, '}');
     }
     buf_put_char(out, ']');
-    if (count > SEARCH_RESULTS_MAX)
-        buf_put(json_key(out, "truncated"), SLICE("true"));
-    reply_json(call->exchange, 200, json_end(call->api));
-    return OK;
+    finish(pending, is_partial);
 }
 
 enum err get_candidates(struct call *call)
@@ -79,26 +118,10 @@ enum err get_candidates(struct call *call)
     wanted.limit = (uint32_t)limit;
     wanted.max_eta_ms = (uint32_t)max_eta_seconds * 1000;
 
-    const struct ranked *ranked;
-    size_t count = node_rank(call->api->node, &wanted, &ranked);
-    struct buf *out = json_begin(call->api);
-    buf_put_char(json_key(out, "candidates"), '[');
-    for (size_t i = 0; i < count; i++) {
-        begin_found(out, ranked[i].driver);
-        json_put_decimal(json_key(out, "eta_seconds"), ranked[i].eta_ms, 3);
-        buf_put_char(out, '}');
-    }
-    buf_put_char(out, ']');
-    reply_json(call->exchange, 200, json_end(call->api));
+    struct ranker *ranker = &defer(call)->ranker;
+    ranker->done = on_candidates;
+    node_rank(call->api->node, &wanted, ranker);
     return OK;
-}
-
-/* A driver with an offer or a trip is busy, whatever the pings say. */
-static enum driver_status status_of(const struct sighting *driver, const struct trip *trip)
-{
-    if (trip != NULL)
-        return trip->status.state == TRIP_IN_TRANSIT ? DRIVER_IN_TRANSIT : DRIVER_ASSIGNED;
-    return driver->held ? DRIVER_ASSIGNED : driver->status;
 }
 
 static void put_reading(struct buf *out, float reading)
@@ -109,37 +132,47 @@ static void put_reading(struct buf *out, float reading)
         json_put_decimal(out, lrintf(reading * 10), 1);
 }
 
-static void put_details(struct buf *out, const struct sighting *driver, const struct trip *trip)
+static void put_details(struct buf *out, struct node *node, const struct sighting *driver)
 {
+    const struct trip *trip = node_trip_of(node, driver->driver);
     struct trip_name name;
     put_position(out, driver);
     json_put_hex(json_key(out, "h3_index"), hex_of(driver->at).index);
     put_reading(json_key(out, "bearing_degrees"), driver->bearing_deg);
     put_reading(json_key(out, "speed_meters_per_sec"), driver->speed_mps);
     json_put_string(json_key(out, "vehicle_category"), driver->category);
-    json_put_string(json_key(out, "status"), driver_status_name(status_of(driver, trip)));
+    json_put_string(json_key(out, "status"), driver_status_name(node_status_of(node, driver)));
     json_put_string_or_null(json_key(out, "trip_uuid"),
                             trip != NULL ? trip_id_format(trip->id, &name) : (struct slice){0});
     buf_put_int(json_key(out, "timestamp_epoch_ms"), driver->at_ms);
 }
 
+static void on_driver(struct seeker *seeker, struct found found)
+{
+    struct pending *pending = CONTAINER_OF(seeker, struct pending, seeker);
+    if (found.count > 0) {
+        put_details(json_begin(pending->api), pending->api->node, found.drivers);
+        finish(pending, false);
+        return;
+    }
+    if (found.is_partial)
+        reply_error(pending->exchange, ERR_UNAVAILABLE,
+                    "part of the ring did not answer, and the rest has no such driver");
+    else
+        reply_error(pending->exchange, ERR_NOT_FOUND, "no such driver is on the map");
+    free(pending);
+}
+
 enum err get_driver(struct call *call)
 {
-    struct node *node = call->api->node;
-    struct sighting driver;
-    if (!node_find_driver(node, call->segments[0], &driver))
-        return FAIL(&call->diag, ERR_NOT_FOUND, "no such driver is on the map");
-    put_details(json_begin(call->api), &driver, node_trip_of(node, driver.driver));
-    reply_json(call->exchange, 200, json_end(call->api));
+    struct seeker *seeker = &defer(call)->seeker;
+    seeker->done = on_driver;
+    node_seek(call->api->node, &(struct inquiry){.driver = call->segments[0], .limit = 1}, 1,
+              seeker);
     return OK;
 }
 
-struct filter {
-    enum driver_status status; /* DRIVER_STATUS_KEPT for any. */
-    struct point low, high;    /* A box whose low longitude is the higher spans the antimeridian. */
-};
-
-static enum err query_filter(struct call *call, struct filter *out)
+static enum err query_filter(struct call *call, struct listing *out)
 {
     double box[] = {-90, -180, 90, 180};
     TRY(query_double(call, "min_latitude", -90, 90, &box[0]));
@@ -149,65 +182,46 @@ static enum err query_filter(struct call *call, struct filter *out)
     TRY(point_from_degrees(box[0], box[1], &out->low, &call->diag));
     TRY(point_from_degrees(box[2], box[3], &out->high, &call->diag));
 
-    struct slice status = query_find(call, "status");
-    out->status = DRIVER_STATUS_KEPT;
-    if (status.len > 0 && !driver_status_parse(status, &out->status))
+    struct slice name = query_find(call, "status");
+    enum driver_status status = DRIVER_STATUS_KEPT;
+    if (name.len > 0 && !driver_status_parse(name, &status))
         return FAIL(&call->diag, ERR_INVALID, "status: expected AVAILABLE, ASSIGNED or IN_TRANSIT");
+    out->status = status;
     return OK;
 }
 
-static bool is_in_box(const struct filter *filter, struct point at)
+static void on_page(struct lister *lister, struct found found, uint64_t cursor)
 {
-    bool is_east = at.lng_e7 >= filter->low.lng_e7;
-    bool is_west = at.lng_e7 <= filter->high.lng_e7;
-    bool wraps = filter->low.lng_e7 > filter->high.lng_e7;
-    return at.lat_e7 >= filter->low.lat_e7 && at.lat_e7 <= filter->high.lat_e7 &&
-           (wraps ? is_east || is_west : is_east && is_west);
-}
-
-static bool put_if_listed(struct call *call, const struct filter *filter,
-                          const struct sighting *driver)
-{
-    if (!is_in_box(filter, driver->at))
-        return false;
-    const struct trip *trip = driver->held ? node_trip_of(call->api->node, driver->driver) : NULL;
-    if (filter->status != DRIVER_STATUS_KEPT && filter->status != status_of(driver, trip))
-        return false;
-    struct buf *out = &call->api->out;
-    json_item(out);
-    buf_put_char(out, '{');
-    put_details(out, driver, trip);
-    buf_put_char(out, '}');
-    return true;
-}
-
-enum err get_drivers(struct call *call)
-{
-    struct filter filter;
-    size_t room = DEFAULT_PAGE;
-    uint64_t cursor = 0;
-    struct slice cursor_text = query_find(call, "cursor");
-    TRY(query_filter(call, &filter));
-    TRY(query_count(call, "limit", PAGE_MAX, &room));
-    if (cursor_text.len > 0 && !slice_to_u64(cursor_text, &cursor))
-        return FAIL(&call->diag, ERR_INVALID, "cursor: expected the next_cursor of the last page");
-
-    struct buf *out = json_begin(call->api);
+    struct pending *pending = CONTAINER_OF(lister, struct pending, lister);
+    struct buf *out = json_begin(pending->api);
     buf_put_char(json_key(out, "drivers"), '[');
-    size_t visits = 0;
-    do {
-        const struct sighting *found;
-        size_t count = node_walk_drivers(call->api->node, &cursor, room, &found);
-        for (size_t i = 0; i < count; i++)
-            room -= put_if_listed(call, &filter, &found[i]);
-        visits += count > 0 ? count : PAGE_VISITS_MAX / PAGE_STRETCHES_MAX;
-    } while (cursor != 0 && room > 0 && visits < PAGE_VISITS_MAX);
+    for (size_t i = 0; i < found.count; i++) {
+        json_item(out);
+        buf_put_char(out, '{');
+        put_details(out, pending->api->node, &found.drivers[i]);
+        buf_put_char(out, '}');
+    }
     buf_put_char(out, ']');
-
     if (cursor == 0)
         buf_put(json_key(out, "next_cursor"), SLICE("null"));
     else
         buf_printf(json_key(out, "next_cursor"), "\"%llu\"", (unsigned long long)cursor);
-    reply_json(call->exchange, 200, json_end(call->api));
+    finish(pending, found.is_partial);
+}
+
+enum err get_drivers(struct call *call)
+{
+    struct listing listing = {0};
+    size_t room = DEFAULT_PAGE;
+    struct slice cursor = query_find(call, "cursor");
+    TRY(query_filter(call, &listing));
+    TRY(query_count(call, "limit", PAGE_MAX, &room));
+    if (cursor.len > 0 && !slice_to_u64(cursor, &listing.cursor))
+        return FAIL(&call->diag, ERR_INVALID, "cursor: expected the next_cursor of the last page");
+    listing.room = (uint32_t)room;
+
+    struct lister *lister = &defer(call)->lister;
+    lister->done = on_page;
+    node_list_drivers(call->api->node, &listing, lister);
     return OK;
 }

@@ -10,59 +10,83 @@ enum {
     USUAL_INTERVAL_SECONDS = 4,
 };
 
-/* A batch on its way to the node, and its reply on its way out. */
+/* Whom to answer, and how. */
+struct sender {
+    struct api *api;
+    struct exchange *exchange;
+    bool is_grpc, is_batch;
+};
+
+/* A batch on its way to the node. */
 struct intake {
-    struct call *call;
-    size_t chunk_start; /* The index in the batch of pings[0]. */
-    size_t chunk_len;
-    size_t rejected;
+    struct ping_batch *batch;
+    size_t len;
     struct ping pings[CHUNK_PINGS];
 };
 
 /* Often enough that one lost ping does not take the driver off the map. */
-static unsigned interval_seconds(const struct call *call)
+static unsigned interval_seconds(const struct api *api)
 {
-    int64_t seconds = node_options(call->api->node)->supply.ttl_ms * 2 / 5 / 1000;
+    int64_t seconds = node_options(api->node)->supply.ttl_ms * 2 / 5 / 1000;
     return (unsigned)MAX(1, MIN(seconds, USUAL_INTERVAL_SECONDS));
 }
 
-static void begin_reply(struct call *call)
+static bool is_acknowledged(const struct verdict *verdict)
 {
-    if (call->request->is_grpc)
-        call->api->out.len = 0;
+    return verdict->refused == 0 || verdict->refused < verdict->count;
+}
+
+static void reply_in_proto(const struct sender *sender, const struct verdict *verdict)
+{
+    struct buf *out = &sender->api->out;
+    out->len = 0;
+    for (size_t i = 0; i < verdict->refused; i++)
+        proto_put_rejection(out, verdict->refusals[i].index, slice_of(verdict->refusals[i].reason));
+    proto_put_verdict(out, is_acknowledged(verdict), interval_seconds(sender->api));
+    exchange_reply_grpc(sender->exchange, buf_slice(out));
+}
+
+static void put_rejections(struct buf *out, const struct verdict *verdict)
+{
+    buf_put_char(json_key(out, "rejected"), '[');
+    for (size_t i = 0; i < verdict->refused; i++) {
+        json_item(out);
+        buf_put_char(out, '{');
+        buf_put_int(json_key(out, "index"), verdict->refusals[i].index);
+        json_put_string(json_key(out, "reason"), slice_of(verdict->refusals[i].reason));
+        buf_put_char(out, '}');
+    }
+    buf_put_char(out, ']');
+}
+
+static void reply_in_json(const struct sender *sender, const struct verdict *verdict)
+{
+    struct buf *out = json_begin(sender->api);
+    if (sender->is_batch)
+        put_rejections(out, verdict);
+    buf_put(json_key(out, "acknowledged"),
+            is_acknowledged(verdict) ? SLICE("true") : SLICE("false"));
+    buf_put_int(json_key(out, "next_reporting_interval_seconds"), interval_seconds(sender->api));
+    reply_json(sender->exchange, 200, json_end(sender->api));
+}
+
+static void on_verdict(void *context, const struct verdict *verdict)
+{
+    const struct sender *sender = context;
+    if (verdict->is_lost)
+        reply_error(sender->exchange, ERR_UNAVAILABLE, PING_LOST);
+    else if (!sender->is_batch && verdict->refused > 0)
+        reply_error(sender->exchange, verdict->refusals->err, verdict->refusals->reason);
+    else if (sender->is_grpc)
+        reply_in_proto(sender, verdict);
     else
-        json_begin(call->api);
+        reply_in_json(sender, verdict);
 }
 
-static void end_reply(struct call *call, bool is_acknowledged)
+static struct ping_batch *begin(const struct call *call, bool is_batch)
 {
-    struct buf *out = &call->api->out;
-    if (call->request->is_grpc) {
-        proto_put_verdict(out, is_acknowledged, interval_seconds(call));
-        exchange_reply_grpc(call->exchange, buf_slice(out));
-        return;
-    }
-    buf_put(json_key(out, "acknowledged"), is_acknowledged ? SLICE("true") : SLICE("false"));
-    buf_put_int(json_key(out, "next_reporting_interval_seconds"), interval_seconds(call));
-    reply_json(call->exchange, 200, json_end(call->api));
-}
-
-static void on_refused(void *context, size_t index, enum err err, const char *reason)
-{
-    (void)err;
-    struct intake *intake = context;
-    struct buf *out = &intake->call->api->out;
-    index += intake->chunk_start;
-    intake->rejected++;
-    if (intake->call->request->is_grpc) {
-        proto_put_rejection(out, index, slice_of(reason));
-        return;
-    }
-    json_item(out);
-    buf_put_char(out, '{');
-    buf_put_int(json_key(out, "index"), (int64_t)index);
-    json_put_string(json_key(out, "reason"), slice_of(reason));
-    buf_put_char(out, '}');
+    struct sender sender = {call->api, call->exchange, call->request->is_grpc, is_batch};
+    return node_begin_pings(call->api->node, on_verdict, &sender, sizeof sender);
 }
 
 static enum err intake_begin(struct intake *intake, struct call *call, size_t count)
@@ -70,19 +94,15 @@ static enum err intake_begin(struct intake *intake, struct call *call, size_t co
     if (count > BATCH_MAX)
         return FAIL(&call->diag, ERR_TOO_LARGE, "locations: %zu pings: expected at most %d a batch",
                     count, BATCH_MAX);
-    intake->call = call;
-    intake->chunk_start = intake->chunk_len = intake->rejected = 0;
-    begin_reply(call);
-    if (!call->request->is_grpc)
-        buf_put_char(json_key(&call->api->out, "rejected"), '[');
+    intake->batch = begin(call, true);
+    intake->len = 0;
     return OK;
 }
 
 static void intake_flush(struct intake *intake)
 {
-    node_ping(intake->call->api->node, intake->pings, intake->chunk_len, on_refused, intake);
-    intake->chunk_start += intake->chunk_len;
-    intake->chunk_len = 0;
+    node_add_pings(intake->batch, intake->pings, intake->len);
+    intake->len = 0;
 }
 
 /* Counts the ping just decoded into the chunk's next place, or rejects it for `problem`. */
@@ -90,9 +110,8 @@ static void intake_add(struct intake *intake, const char *problem)
 {
     if (problem != NULL) {
         intake_flush(intake);
-        on_refused(intake, 0, ERR_INVALID, problem);
-        intake->chunk_start++;
-    } else if (++intake->chunk_len == CHUNK_PINGS) {
+        node_add_bad_ping(intake->batch, problem);
+    } else if (++intake->len == CHUNK_PINGS) {
         intake_flush(intake);
     }
 }
@@ -100,17 +119,15 @@ static void intake_add(struct intake *intake, const char *problem)
 static enum err intake_end(struct intake *intake)
 {
     intake_flush(intake);
-    if (!intake->call->request->is_grpc)
-        buf_put_char(&intake->call->api->out, ']');
-    end_reply(intake->call, intake->rejected == 0 || intake->rejected < intake->chunk_start);
+    node_end_pings(intake->batch);
     return OK;
 }
 
 static enum err take_one(struct call *call, const struct ping *ping)
 {
-    TRY(node_ping_one(call->api->node, ping, &call->diag));
-    begin_reply(call);
-    end_reply(call, true);
+    struct ping_batch *batch = begin(call, false);
+    node_add_pings(batch, ping, 1);
+    node_end_pings(batch);
     return OK;
 }
 
@@ -131,7 +148,7 @@ enum err post_pings(struct call *call)
     TRY(intake_begin(&intake, call, yyjson_arr_size(locations)));
     yyjson_arr_iter items = yyjson_arr_iter_with(locations);
     for (yyjson_val *item; (item = yyjson_arr_iter_next(&items)) != NULL;) {
-        enum err err = ping_from_json(item, &intake.pings[intake.chunk_len], &call->diag);
+        enum err err = ping_from_json(item, &intake.pings[intake.len], &call->diag);
         intake_add(&intake, err == OK ? NULL : call->diag.text);
     }
     return intake_end(&intake);
@@ -159,7 +176,7 @@ enum err grpc_ping_batch(struct call *call)
     struct intake intake;
     TRY(intake_begin(&intake, call, count));
     for (rest = call->request->body; proto_next_location(&rest, &location);) {
-        bool ok = ping_from_proto(location, &intake.pings[intake.chunk_len]);
+        bool ok = ping_from_proto(location, &intake.pings[intake.len]);
         intake_add(&intake, ok ? NULL : "malformed DriverLocationRequest");
     }
     return intake_end(&intake);

@@ -29,7 +29,7 @@ struct riders {
     } slots[SLOTS];
 };
 
-/* Outlives its socket until its trip has been looked up. */
+/* Outlives its socket until its trip and its cars have been looked up. */
 struct rider {
     struct api *api;
     struct websocket *socket; /* NULL once closed. */
@@ -37,6 +37,8 @@ struct rider {
     size_t slot;
     struct search search;
     char category[CATEGORY_MAX];
+    struct seeker seeker;
+    bool is_seeking;
 
     /* With a trip to follow. */
     struct watch watch;
@@ -47,23 +49,18 @@ struct rider {
     char driver[DRIVER_ID_MAX];
 };
 
-static void push_cars(struct rider *rider)
+static void free_if_done(struct rider *rider)
 {
-    if (websocket_backlog(rider->socket) > BACKLOG_MAX)
-        return;
-    struct node *node = rider->api->node;
-    struct sighting own;
-    const struct sighting *cars = &own;
-    size_t count;
-    if (rider->watch.topic == NULL)
-        count = node_search(node, &rider->search, CARS_MAX + 1, &cars);
-    else
-        count = rider->driver_len > 0 &&
-                node_find_driver(node, (struct slice){rider->driver, rider->driver_len}, &own);
+    if (rider->socket == NULL && !rider->is_looking_up && !rider->is_seeking)
+        free(rider);
+}
 
+static void send_cars(struct rider *rider, struct found found)
+{
+    const struct sighting *cars = found.drivers;
     struct buf *out = json_begin(rider->api);
     buf_put_char(json_key(out, "drivers"), '[');
-    for (size_t i = 0; i < MIN(count, CARS_MAX); i++) {
+    for (size_t i = 0; i < MIN(found.count, CARS_MAX); i++) {
         json_item(out);
         buf_put_char(out, '{');
         json_put_string(json_key(out, "driver"), cars[i].driver);
@@ -73,9 +70,37 @@ static void push_cars(struct rider *rider)
         buf_put_char(out, '}');
     }
     buf_put_char(out, ']');
-    if (count > CARS_MAX)
+    if (found.count > CARS_MAX)
         buf_put(json_key(out, "truncated"), SLICE("true"));
+    if (found.is_partial)
+        buf_put(json_key(out, "partial"), SLICE("true"));
     websocket_send(rider->socket, json_end(rider->api));
+}
+
+static void on_cars(struct seeker *seeker, struct found found)
+{
+    struct rider *rider = CONTAINER_OF(seeker, struct rider, seeker);
+    rider->is_seeking = false;
+    if (rider->watch.topic != NULL && found.count > 0 &&
+        !slice_eq(found.drivers->driver, (struct slice){rider->driver, rider->driver_len}))
+        found.count = 0; /* The trip has lost that driver meanwhile. */
+    if (rider->socket != NULL)
+        send_cars(rider, found);
+    free_if_done(rider);
+}
+
+static void push_cars(struct rider *rider)
+{
+    if (rider->is_seeking || websocket_backlog(rider->socket) > BACKLOG_MAX)
+        return;
+    if (rider->watch.topic != NULL && rider->driver_len == 0) {
+        send_cars(rider, (struct found){0});
+        return;
+    }
+    struct inquiry inquiry = {rider->search, CARS_MAX + 1, {rider->driver, rider->driver_len}};
+    rider->seeker.done = on_cars;
+    rider->is_seeking = true;
+    node_seek(rider->api->node, &inquiry, 1, &rider->seeker);
 }
 
 static void on_turn(uv_timer_t *timer)
@@ -135,7 +160,7 @@ static void on_looked_up(struct caller *caller, enum err err, const struct trip 
     struct rider *rider = CONTAINER_OF(caller, struct rider, lookup);
     rider->is_looking_up = false;
     if (rider->socket == NULL) {
-        free(rider);
+        free_if_done(rider);
     } else if (err == OK) {
         on_changed(&rider->watch, trip);
     } else {
@@ -172,8 +197,7 @@ static void on_closed(void *context)
     unseat(rider->api->riders, rider);
     watch_stop(node_trip_watches(rider->api->node), &rider->watch);
     rider->socket = NULL;
-    if (!rider->is_looking_up)
-        free(rider);
+    free_if_done(rider);
 }
 
 static enum err query_search(struct call *call, struct search *out)

@@ -12,9 +12,14 @@ static int64_t read_us(clockid_t clock)
     return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+int64_t system_epoch_us(void)
+{
+    return read_us(CLOCK_REALTIME);
+}
+
 int64_t system_epoch_ms(void)
 {
-    return read_us(CLOCK_REALTIME) / 1000;
+    return system_epoch_us() / 1000;
 }
 
 int64_t system_steady_us(void)

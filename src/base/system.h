@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 int64_t system_epoch_ms(void);
+int64_t system_epoch_us(void);
 
 /* Never steps back; its zero means nothing. */
 int64_t system_steady_us(void);

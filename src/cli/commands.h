@@ -5,6 +5,7 @@
 
 enum err command_serve(const struct settings *settings, struct diag *diag);
 enum err command_audit(const struct settings *settings, struct diag *diag);
+enum err command_ring(const struct settings *settings, struct diag *diag);
 
 enum err command_backup(const struct settings *settings, struct diag *diag);
 enum err command_copy(const struct settings *settings, struct diag *diag);

@@ -26,6 +26,8 @@ static const struct subcommand {
      "--trips morning.csv --drivers 2000 --speedup 100"},
     {"audit", AUDIT, command_audit,
      "Check a store for double bookings, illegal steps and double bills.", "--data ./hailer-data"},
+    {"ring", RING, command_ring, "Show the members of a ring, and who owns a point.",
+     "--url http://127.0.0.1:8080 --at 40.758,-73.985"},
     {"store backup", BACKUP, command_backup, "Copy an SQLite store, also while it is served.",
      "--data ./hailer-data --to /backups/monday"},
     {"store copy", COPY, command_copy, "Take an SQLite store to empty MySQL shards.",

@@ -15,6 +15,7 @@ struct service {
     struct node *node;
     struct api *api;
     struct server *server;
+    bool is_draining;
     enum err result;
     struct diag *diag;
 };
@@ -45,8 +46,19 @@ static void on_ready(void *context, enum err err, const char *detail)
 
 static void on_signal(uv_signal_t *signal, int number)
 {
+    struct service *service = signal->data;
     LOG_INFO("stopping on SIG%s", sigabbrev_np(number));
-    uv_stop(signal->loop);
+    if (service->is_draining) { /* A second signal does not wait for the hand-over. */
+        uv_stop(signal->loop);
+        return;
+    }
+    service->is_draining = true;
+    node_drain(service->node);
+}
+
+static void on_drained(void *context)
+{
+    uv_stop(&((struct service *)context)->loop);
 }
 
 static void run(struct service *service)
@@ -54,6 +66,7 @@ static void run(struct service *service)
     service->api = api_new(&service->loop, service->node);
     for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
         uv_signal_init(&service->loop, &service->signals[i]);
+        service->signals[i].data = service;
         uv_signal_start(&service->signals[i], on_signal, stop_signals[i]);
     }
     uv_run(&service->loop, UV_RUN_DEFAULT);
@@ -82,6 +95,15 @@ static enum err check_settings(const struct settings *settings, struct tariff *t
         return FAIL(diag, ERR_INVALID, "--default-category: expected 1 to %d bytes of UTF-8",
                     CATEGORY_MAX);
 
+    if (settings->ring.listen == NULL && settings->ring.joins.len > 0)
+        return FAIL(diag, ERR_INVALID,
+                    "--join: expected --ring-listen too, for this node's address");
+    if (settings->ring.listen != NULL && settings->shards.len == 0)
+        return FAIL(
+            diag, ERR_INVALID,
+            "--ring-listen: expected --shard too, since nodes cannot share an SQLite store. "
+            "`hailer store copy` takes one to MySQL");
+
     struct sockaddr_storage address;
     TRY(address_parse(settings->listen, &address, diag));
     if (!address_is_loopback(&address))
@@ -103,7 +125,10 @@ enum err command_serve(const struct settings *settings, struct diag *diag)
                      settings->silent_driver_timeout_ms, .seed = system_random()},
         .eta = {settings->city_speed_kmh / 3.6, settings->detour},
         .triggers = &triggers,
+        .ring = settings->ring,
+        .redis = settings->redis,
         .ready = on_ready,
+        .drained = on_drained,
         .context = &service,
     };
     uv_loop_init(&service.loop);

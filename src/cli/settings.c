@@ -7,7 +7,7 @@ enum { ON_MYSQL = SERVE | AUDIT | MOVE | PRUNE | COPY | FORGET };
 
 /* clang-format off */
 const struct setting setting_table[] = {
-    {"config", ON_MYSQL | LOAD | BACKUP, SETTING_TEXT, AT(config), "FILE", NULL,
+    {"config", ON_MYSQL | LOAD | BACKUP | RING, SETTING_TEXT, AT(config), "FILE", NULL,
      "A file of settings, as `name = value` lines.", 0, 0},
     {"listen", SERVE, SETTING_TEXT, AT(listen), "HOST:PORT", "127.0.0.1:8080",
      "Where to serve HTTP, gRPC and WebSocket. Loopback only; port 0 takes any.", 0, 0},
@@ -24,6 +24,26 @@ const struct setting setting_table[] = {
      "when there is no --mysql-ca.", 0, 0},
     {"mysql-ca", ON_MYSQL, SETTING_TEXT, AT(mysql.ca_file), "FILE", NULL,
      "The certificates to trust for MySQL, instead of the system's.", 0, 0},
+    {"ring-listen", SERVE, SETTING_TEXT, AT(ring.listen), "HOST:PORT", NULL,
+     "Makes this node one of a ring: the address, for TCP and UDP, at which the others reach it.",
+     0, 0},
+    {"join", SERVE, SETTING_TEXTS, AT(ring.joins), "HOST:PORT", NULL,
+     "Another node's --ring-listen, or a name for several. Repeat it for each; one that answers is "
+     "enough, and this node's own may be among them.", 0, 0},
+    {"ring-secret", SERVE, SETTING_TEXT, AT(ring.secret), "TEXT", NULL,
+     "The key of all traffic between nodes, of at least 32 bytes. Without one the ring stays on "
+     "loopback. Other users can see a flag, so prefer the variable or the file.", 0, 0},
+    {"ring-secret-file", SERVE, SETTING_FILE, AT(ring.secret), "FILE", NULL,
+     "A file whose first line is that key.", 0, 0},
+    {"redis", SERVE, SETTING_TEXT, AT(redis.url), "URL", NULL,
+     "redis://[USER:PASSWORD@]HOST:PORT[/DB], or rediss:// for TLS: a Redis or Valkey, single or "
+     "Cluster, to copy drivers to and to start warm from.", 0, 0},
+    {"redis-password", SERVE, SETTING_TEXT, AT(redis.password), "TEXT", NULL,
+     "Its password. Other users can see a flag, so prefer the variable or the file.", 0, 0},
+    {"redis-ca", SERVE, SETTING_TEXT, AT(redis.ca_file), "FILE", NULL,
+     "The certificates to trust for Redis, instead of the system's.", 0, 0},
+    {"redis-prefix", SERVE, SETTING_TEXT, AT(redis.prefix), "TEXT", NULL,
+     "What its keys start with. By default that is hailer: and the store's id.", 0, 0},
     {"driver-ttl", SERVE, SETTING_DURATION, AT(driver_ttl_ms), "TIME", "10s",
      "How long a ping keeps a driver on the map. Longer rides out tunnels, but offers more trips "
      "to phones that are gone.", 1, DAY_MS},
@@ -63,8 +83,8 @@ const struct setting setting_table[] = {
      "How long a webhook may keep failing on one cell before that cell is set aside. Until then it "
      "holds up those behind it.", 1, DAY_MS},
 
-    {"url", LOAD, SETTING_TEXT, AT(load.url), "URL", "http://127.0.0.1:8080",
-     "The server to drive.", 0, 0},
+    {"url", LOAD | RING, SETTING_TEXT, AT(load.url), "URL", "http://127.0.0.1:8080",
+     "The server to call.", 0, 0},
     {"trips", LOAD, SETTING_TEXT, AT(load.trips), "FILE", NULL,
      "A CSV file of trips or GPS traces to replay, instead of generated cities.", 0, 0},
     {"columns", LOAD, SETTING_TEXT, AT(load.columns), "MAP", NULL,
@@ -89,8 +109,11 @@ const struct setting setting_table[] = {
      "How long to wait for trips that make no progress.", 100, 30 * DAY_MS},
     {"seed", LOAD, SETTING_COUNT, AT(load.seed), "N", "1",
      "Picks the cities, the riders and where drivers start.", 0, 0},
-    {"json", LOAD, SETTING_SWITCH, AT(load.json), NULL, NULL,
-     "Print the summary as one JSON object.", 0, 0},
+    {"json", LOAD | RING, SETTING_SWITCH, AT(load.json), NULL, NULL,
+     "Print one JSON object.", 0, 0},
+
+    {"at", RING, SETTING_TEXT, AT(at), "LAT,LNG", NULL,
+     "Also say who owns this point.", 0, 0},
 
     {"clock-tolerance", AUDIT, SETTING_DURATION, AT(clock_tolerance_ms), "TIME", "1s",
      "How far apart the servers' clocks may be. Across shards, an overlap that is over and was "

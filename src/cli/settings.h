@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 #include "base/mem.h"
+#include "cluster/cluster.h"
+#include "cluster/redis_tier.h"
 #include "feed/triggers.h"
 #include "sim/load.h"
 #include "store/shards.h"
@@ -17,6 +19,7 @@ enum command {
     COPY = 32,
     BACKUP = 64,
     FORGET = 128,
+    RING = 1 << 16,
 };
 
 struct settings {
@@ -25,6 +28,8 @@ struct settings {
     const char *data;
     struct texts shards;
     struct mysql_options mysql;
+    struct ring_options ring;
+    struct redis_options redis;
     int64_t driver_ttl_ms;
     int64_t offer_timeout_ms;
     int64_t search_timeout_ms;
@@ -42,12 +47,14 @@ struct settings {
     struct texts drains;
     const char *to;
     const char *follower;
+    const char *at;
 
     struct arena arena; /* Holds the text. */
 };
 
 enum setting_kind {
     SETTING_TEXT,     /* const char * */
+    SETTING_FILE,     /* const char *: the first line of the file that is named. */
     SETTING_TEXTS,    /* struct texts: each mention adds one. */
     SETTING_SWITCH,   /* bool */
     SETTING_COUNT,    /* int64_t */

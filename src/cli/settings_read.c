@@ -84,6 +84,21 @@ static void add_texts(struct settings *settings, struct texts *texts, struct sli
     }
 }
 
+static enum err read_line(struct settings *settings, const char *path, const char **out,
+                          struct diag *diag)
+{
+    FILE *file = fopen(path, "r");
+    if (file == NULL)
+        return FAIL(diag, ERR_INVALID, "%s", strerror(errno));
+    char line[4096];
+    bool has_line = fgets(line, sizeof line, file) != NULL;
+    fclose(file);
+    if (!has_line)
+        return FAIL(diag, ERR_INVALID, "expected a file with a line of text");
+    *out = keep(settings, slice_trim(slice_of(line)));
+    return OK;
+}
+
 static enum err parse_value(struct settings *settings, const struct setting *row, struct slice text,
                             struct diag *diag)
 {
@@ -93,6 +108,8 @@ static enum err parse_value(struct settings *settings, const struct setting *row
     case SETTING_TEXT:
         *(const char **)field = keep(settings, text);
         return OK;
+    case SETTING_FILE:
+        return read_line(settings, text.data, field, diag);
     case SETTING_TEXTS:
         add_texts(settings, field, text);
         return OK;

@@ -171,7 +171,7 @@ void dispatch_step(struct dispatch *dispatch, int64_t now_ms, const struct input
         break;
     case INPUT_CANDIDATES:
         round_take_candidates(dispatch, input->candidates.items, input->candidates.count,
- input->candidates.is_partial);
+                              input->candidates.is_partial);
         break;
     case INPUT_ETAS:
         round_take_etas(dispatch, input->eta_ms);

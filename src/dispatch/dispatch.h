@@ -52,8 +52,8 @@ struct assignee {
 };
 
 enum input_kind {
-    INPUT_TICK,       /* Time has passed. */
-    INPUT_STOP,       /* The process is about to end: store what only memory has. */
+    INPUT_TICK, /* Time has passed. */
+    INPUT_STOP, /* The process is about to end: store what only memory has. */
     INPUT_OWNERS_CHANGED,
     INPUT_TRIP,       /* A trip as stored: just booked, or open at start-up. */
     INPUT_STATUS,     /* A status cell from the feed, whoever wrote it. */

@@ -170,7 +170,8 @@ void round_start(struct dispatch *dispatch)
     action->find.count = round->wanted.len;
 }
 
-void round_take_candidates(struct dispatch *dispatch, const struct candidate *found, size_t count, bool is_partial)
+void round_take_candidates(struct dispatch *dispatch, const struct candidate *found, size_t count,
+                           bool is_partial)
 {
     struct round *round = dispatch->round;
     round->is_partial = is_partial;

@@ -12,5 +12,6 @@ void round_free(struct round *round);
 int64_t round_due_ms(const struct dispatch *dispatch);
 
 void round_start(struct dispatch *dispatch);
-void round_take_candidates(struct dispatch *dispatch, const struct candidate *found, size_t count, bool is_partial);
+void round_take_candidates(struct dispatch *dispatch, const struct candidate *found, size_t count,
+                           bool is_partial);
 void round_take_etas(struct dispatch *dispatch, const uint32_t *eta_ms);

@@ -243,7 +243,7 @@ static bool has_route_to_store(const struct dispatch *dispatch, const struct ope
 {
     return open->trip.status.state == TRIP_IN_TRANSIT &&
            (dispatch->is_stopping || !leads(dispatch, open) ? open->route.encoded.len > 0
-                                  : route_piece_is_full(&open->route));
+                                                            : route_piece_is_full(&open->route));
 }
 
 static void join_next_round(struct dispatch *dispatch, struct open_trip *open)

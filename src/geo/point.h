@@ -20,8 +20,8 @@ enum err point_from_degrees(double lat_deg, double lng_deg, struct point *out, s
 
 static inline bool point_is_valid(struct point point)
 {
-    return point.lat_e7 >= -900000000 && point.lat_e7 <= 900000000 &&
-           point.lng_e7 >= -1800000000 && point.lng_e7 <= 1800000000;
+    return point.lat_e7 >= -900000000 && point.lat_e7 <= 900000000 && point.lng_e7 >= -1800000000 &&
+           point.lng_e7 <= 1800000000;
 }
 
 /* How far east of `from` the meridian of `to` lies, the short way round. */

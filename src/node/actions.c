@@ -23,6 +23,8 @@ struct lookup {
 static void on_appended(struct write *write)
 {
     struct append *append = CONTAINER_OF(write, struct append, write);
+    if (write->result == OK && slice_eq(append->cell.key.column, COLUMN_STATUS))
+        node_spread_status(append->node, &append->cell);
     node_tell(append->node,
               &(struct input){.kind = INPUT_RESULT, .result = {append->task, write->result}});
     free(append);
@@ -96,9 +98,6 @@ static void carry_out(struct node *node, const struct action *action)
     switch (action->kind) {
     case ACTION_FIND:
         node_find_candidates(node, action->find.items, action->find.count);
-        node_tell(node,
-                  &(struct input){.kind = INPUT_CANDIDATES,
-                                  .candidates = {node->candidates.items, node->candidates.len}});
         break;
     case ACTION_ESTIMATE:
         node_tell(node, &(struct input){.kind = INPUT_ETAS,

@@ -13,6 +13,7 @@ struct call {
     struct trip trip;
     struct trip_name name;
 
+    struct ranker ranker;
     struct cell cells[3]; /* The key's, if there is a key; the request; the first status. */
     struct write write;
     struct read read; /* Its arena holds all the call's text. */
@@ -93,6 +94,8 @@ static void on_written(struct write *write)
 {
     struct call *call = CONTAINER_OF(write, struct call, write);
     if (write->result == OK) {
+        node_spread_booking(call->node, &call->cells[write->count - 2],
+                            &call->cells[write->count - 1]);
         node_tell(call->node, &(struct input){.kind = INPUT_TRIP, .trip = &call->trip});
         on_durable(call);
     } else if (write->result == ERR_CONFLICT && write->count == ARRAY_LEN(call->cells)) {
@@ -129,12 +132,6 @@ static struct trip new_trip(struct node *node, const struct trip_request *reques
     trip.request.created_at_ms = now_ms;
     trip.status =
         trip_status_after(&(struct trip_status){.rider = request->rider}, ON_BOOK, now_ms);
-
-    struct wanted wanted = {request->pickup.at, request->category, request->max_eta_seconds * 1000U,
-                            1};
-    const struct ranked *best;
-    if (node_rank(node, &wanted, &best) > 0)
-        trip.status.pickup_at_ms = now_ms + best->eta_ms;
     return trip;
 }
 
@@ -151,6 +148,30 @@ static enum err admit(const struct node *node, struct slice row, struct diag *di
     if (dispatch_open_trips(node->dispatch) >= OPEN_TRIPS_MAX)
         return FAIL(diag, ERR_UNAVAILABLE, "%d trips are open, which is the limit", OPEN_TRIPS_MAX);
     return store_admit(node->store, store_shard_of(node->store, row), diag);
+}
+
+static void on_ranked(struct ranker *ranker, const struct ranked *best, size_t count,
+                      bool is_partial)
+{
+    (void)is_partial;
+    struct call *call = CONTAINER_OF(ranker, struct call, ranker);
+    struct node *node = call->node;
+    struct trip *trip = &call->trip;
+    if (count > 0)
+        trip->status.pickup_at_ms = trip->request.created_at_ms + best->eta_ms;
+
+    struct slice row = trip_id_format(trip->id, &call->name);
+    node->json.len = 0;
+    trip_request_put_json(&node->json, &trip->request);
+    add_cell(call, row, COLUMN_REQUEST);
+    trip_status_put_json(&node->json, &trip->status);
+    add_cell(call, row, COLUMN_STATUS);
+
+    struct diag diag;
+    if (admit(node, row, &diag) == OK)
+        store_write(node->store, &call->write);
+    else
+        answer(call, ERR_UNAVAILABLE, NULL, diag.text);
 }
 
 void node_book(struct node *node, const struct booking *booking, struct caller *caller)
@@ -170,16 +191,10 @@ void node_book(struct node *node, const struct booking *booking, struct caller *
 
     if (booking->key.len > 0)
         call->cells[call->write.count++] = idempotency_cell(key_row, &trip, arena, &node->json);
-    struct slice row = trip_id_format(trip.id, &call->name);
-    node->json.len = 0;
-    trip_request_put_json(&node->json, &trip.request);
-    add_cell(call, row, COLUMN_REQUEST);
-    trip_status_put_json(&node->json, &trip.status);
-    add_cell(call, row, COLUMN_STATUS);
 
-    struct diag diag;
-    if (admit(node, row, &diag) == OK)
-        store_write(node->store, &call->write);
-    else
-        answer(call, ERR_UNAVAILABLE, NULL, diag.text);
+    const struct trip_request *request = &booking->request;
+    struct wanted wanted = {request->pickup.at, request->category, request->max_eta_seconds * 1000U,
+                            1};
+    call->ranker.done = on_ranked;
+    node_rank(node, &wanted, &call->ranker);
 }

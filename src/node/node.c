@@ -71,7 +71,7 @@ static void start_serving(uv_timer_t *alarm)
     feed_run_triggers(node->feed);
     uv_check_start(&node->after_io, on_after_io);
     on_alarm(alarm);
-    node->options.ready(node->options.context, OK, NULL);
+    node_join_ring(node);
 }
 
 static void on_caught_up(void *context, enum err err, const char *detail)
@@ -81,6 +81,11 @@ static void on_caught_up(void *context, enum err err, const char *detail)
         uv_timer_start(&node->alarm, start_serving, 0, 0);
     else
         node->options.ready(node->options.context, err, detail);
+}
+
+static bool owns_pickup(void *node, struct point pickup)
+{
+    return node_owner(node, pickup) == NULL;
 }
 
 enum err node_open(uv_loop_t *loop, const struct node_options *options, struct node **out,
@@ -94,6 +99,8 @@ enum err node_open(uv_loop_t *loop, const struct node_options *options, struct n
     node->store = store;
     node->supply = supply_new(&options->supply);
     node->options.dispatch.has_rivals = store_is_shared(store);
+    node->options.dispatch.owns = options->ring.listen != NULL ? owns_pickup : NULL;
+    node->options.dispatch.context = node;
     node->dispatch = dispatch_new(&node->options.dispatch);
     node->sightings = mem_resize(NULL, SEARCH_RESULTS_MAX + 1, sizeof *node->sightings);
     watches_init(&node->trip_watches, system_random());
@@ -109,11 +116,19 @@ enum err node_open(uv_loop_t *loop, const struct node_options *options, struct n
 
     struct follower_listener listener = {on_recovered, on_observed, on_caught_up, node};
     node->feed = feed_start(loop, store, options->triggers, &listener);
-    return OK;
+
+    enum err err = node_open_ring(loop, node, diag);
+    if (err != OK) {
+        node_close(node);
+        uv_run(loop, UV_RUN_DEFAULT);
+        node_free(node);
+    }
+    return err;
 }
 
 void node_close(struct node *node)
 {
+    node_close_ring(node);
     node_tell(node, &(struct input){.kind = INPUT_STOP});
     feed_stop(node->feed);
     store_close(node->store);
@@ -139,11 +154,17 @@ void node_free(struct node *node)
     actions_fini(&node->actions);
     timers_fini(&node->waiters);
     free(node->sightings);
+    node_free_pings(node);
+    free(node->inquiries.items);
     free(node->candidates.items);
+    arena_fini(&node->candidate_names);
+    arena_fini(&node->news);
     free(node->legs.items);
     free(node->etas.items);
     free(node->ranked.items);
     buf_fini(&node->json);
+    buf_fini(&node->message);
+    buf_fini(&node->answer);
     free(node);
 }
 
@@ -155,11 +176,19 @@ const struct node_options *node_options(const struct node *node)
 const char *node_trouble(const struct node *node, bool *is_serving)
 {
     *is_serving = false;
+    if (node->phase == NODE_DRAINING)
+        return "the server is stopping";
     if (feed_trouble(node->feed) != NULL)
         return feed_trouble(node->feed);
     for (uint32_t shard = 0; shard < store_shard_count(node->store); shard++)
         *is_serving |= store_trouble(node->store, shard) == NULL;
-    return store_any_trouble(node->store);
+    const char *trouble = store_any_trouble(node->store);
+    return trouble == NULL && node->redis != NULL ? redis_tier_trouble(node->redis) : trouble;
+}
+
+struct cluster *node_cluster(struct node *node)
+{
+    return node->cluster;
 }
 
 struct events *node_events(struct node *node)
@@ -170,9 +199,4 @@ struct events *node_events(struct node *node)
 struct watches *node_trip_watches(struct node *node)
 {
     return &node->trip_watches;
-}
-
-struct watches *node_driver_watches(struct node *node)
-{
-    return &node->driver_watches;
 }

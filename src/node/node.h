@@ -1,7 +1,12 @@
-/* A node: supply, dispatch and the store, joined on one event loop. Each operation is here once,
- * for every protocol. All of it is for the loop's thread. */
+/* A node: supply, dispatch and the store, joined on one event loop, and perhaps one of a ring. Each
+ * operation is here once, for every protocol. All of it is for the loop's thread.
+ *
+ * Wherever an operation takes a `done`, that is called exactly once, perhaps before the call
+ * returns. What it is given is borrowed, and lasts until it returns or calls the node. */
 #pragma once
 
+#include "cluster/cluster.h"
+#include "cluster/redis_tier.h"
 #include "dispatch/dispatch.h"
 #include "feed/feed.h"
 #include "node/watch.h"
@@ -13,9 +18,13 @@ struct node_options {
     struct dispatch_options dispatch;
     struct eta_model eta;
     struct triggers *triggers;
+    struct ring_options ring;
+    struct redis_options redis; /* With no URL, there is no Redis. */
 
-    /* Once: the open trips are back, or `detail` says why they cannot be. */
+    /* Once: the open trips are back and the ring is joined, or `detail` says why not. */
     void (*ready)(void *context, enum err err, const char *detail);
+    /* Once, after node_drain(). */
+    void (*drained)(void *context);
     void *context;
 };
 
@@ -24,8 +33,11 @@ struct node;
 enum err node_open(uv_loop_t *loop, const struct node_options *options, struct node **out,
                    struct diag *diag);
 
+/* Hands our drivers and trips over to the rest of the ring, and to Redis, serving meanwhile. */
+void node_drain(struct node *node);
+
 /* Answers every caller and closes the store. Until it is freed, after the loop has run on, the
- * node takes only node_leave() and watch_stop(). */
+ * node takes only node_close_socket() and watch_stop(). */
 void node_close(struct node *node);
 void node_free(struct node *node);
 
@@ -34,46 +46,108 @@ const struct node_options *node_options(const struct node *node);
 /* What is wrong, or NULL. A node with one shard down still serves the rest. */
 const char *node_trouble(const struct node *node, bool *is_serving);
 
+/* NULL without a ring. */
+struct cluster *node_cluster(struct node *node);
+
 struct events *node_events(struct node *node);
 
-/* Who is told of each new status of a trip, by the trip's id and by its driver's. */
+/* Who is told of each new status of a trip, by the trip's id. */
 struct watches *node_trip_watches(struct node *node);
-struct watches *node_driver_watches(struct node *node);
 
-/* Drivers. What these return is valid until the next call to the node. */
+/* Pings. A batch is begun, added to and ended, with no other call to the node between. */
 
-void node_ping(struct node *node, const struct ping *pings, size_t count,
-               void (*refused)(void *context, size_t index, enum err err, const char *reason),
-               void *context);
-enum err node_ping_one(struct node *node, const struct ping *ping, struct diag *diag);
-void node_leave(struct node *node, struct slice driver);
+struct refusal {
+    uint32_t index; /* In the batch. */
+    enum err err;
+    const char *reason;
+};
+
+#define PING_LOST "the node that owns this place did not answer"
+
+struct verdict {
+    size_t count;                   /* Of pings. */
+    const struct refusal *refusals; /* In their order. */
+    size_t refused;
+    bool is_lost; /* Some ping never reached its owner. Sending them all again does no harm. */
+};
+
+/* `done` gets a copy of the `size` bytes at `context`. */
+struct ping_batch *node_begin_pings(struct node *node,
+                                    void (*done)(void *context, const struct verdict *verdict),
+                                    const void *context, size_t size);
+void node_add_pings(struct ping_batch *batch, const struct ping *pings, size_t count);
+void node_add_bad_ping(struct ping_batch *batch, const char *reason);
+void node_end_pings(struct ping_batch *batch);
+
+/* A driver's socket is told of that driver's trips. If it was the newest on any node, closing it
+ * takes the driver off the map. */
+void node_open_socket(struct node *node, struct watch *watch, struct slice driver);
+void node_close_socket(struct node *node, struct watch *watch);
+bool node_is_newest_socket(const struct node *node, const struct watch *watch);
+
+/* Searches. */
 
 enum { SEARCH_RESULTS_MAX = 10000 };
 
-/* `limit` is at most one more than SEARCH_RESULTS_MAX. */
-size_t node_search(struct node *node, const struct search *search, size_t limit,
-                   const struct sighting **out);
+struct inquiry {
+    struct search search;
+    uint32_t limit;      /* At most one more than SEARCH_RESULTS_MAX. */
+    struct slice driver; /* If not empty, the inquiry is for this driver, busy or not, anywhere. */
+};
 
-bool node_find_driver(struct node *node, struct slice driver, struct sighting *out);
+struct found {
+    const struct sighting *drivers;
+    size_t count;
+    bool is_partial; /* Part of the ring did not answer, or has just lost its drivers. */
+};
 
-/* The next stretch of supply_walk(). */
-size_t node_walk_drivers(struct node *node, uint64_t *cursor, size_t limit,
-                         const struct sighting **out);
+struct seeker {
+    void (*done)(struct seeker *seeker, struct found found);
+};
 
-/* The driver's live offer or trip, or NULL. */
-const struct trip *node_trip_of(struct node *node, struct slice driver);
+/* Calls `done` for each inquiry in turn. There must be at least one. Copies them. */
+void node_seek(struct node *node, const struct inquiry *inquiries, size_t count,
+               struct seeker *seeker);
 
 struct ranked {
     const struct sighting *driver;
     uint32_t eta_ms;
 };
 
+struct ranker {
+    void (*done)(struct ranker *ranker, const struct ranked *ranked, size_t count, bool is_partial);
+
+    struct seeker seeker; /* The rest is the node's. */
+    struct node *node;
+    struct wanted wanted;
+};
+
 /* The available drivers who would reach the pickup soonest, soonest first. */
-size_t node_rank(struct node *node, const struct wanted *wanted, const struct ranked **out);
+void node_rank(struct node *node, const struct wanted *wanted, struct ranker *ranker);
+
+struct listing {
+    struct point low, high; /* A box whose low longitude is the higher spans the antimeridian. */
+    uint32_t status;        /* DRIVER_STATUS_KEPT for any. */
+    uint32_t room;          /* At most SEARCH_RESULTS_MAX. */
+    uint64_t cursor;        /* 0 at the start, and again at the end. */
+};
+
+struct lister {
+    void (*done)(struct lister *lister, struct found found, uint64_t next_cursor);
+};
+
+/* A page of drivers, busy ones too. One whose filter finds little may be short. */
+void node_list_drivers(struct node *node, const struct listing *listing, struct lister *lister);
+
+/* The driver's live offer or trip, or NULL. Valid until the next call to the node. */
+const struct trip *node_trip_of(struct node *node, struct slice driver);
+
+/* A driver with an offer or a trip is busy, whatever the pings say. */
+enum driver_status node_status_of(struct node *node, const struct sighting *driver);
 
 /* Trips. */
 
-/* Whoever waits for a trip. `done` is called exactly once, perhaps before the call returns. */
+/* Whoever waits for a trip. */
 struct caller {
     void (*done)(struct caller *caller, enum err err, const struct trip *trip, const char *detail);
     struct list link;

@@ -1,7 +1,29 @@
 /* The inside of a node, shared by the files of this folder. */
 #pragma once
 
+#include "cluster/errand.h"
 #include "node/node.h"
+
+/* What nodes ask and tell each other. A number, once released, keeps its meaning. */
+enum {
+    ASK_PINGS = ASK_FIRST_FREE,
+    ASK_YIELD,
+    ASK_SEEK,
+    ASK_LIST,
+    ASK_STORE_ROUTE,
+    ASK_ADOPT,
+    TELL_BOOKED,
+    TELL_STATUS,
+    TELL_MOVED,
+    TELL_SOCKET,
+    ASK_COUNT,
+};
+
+/* Words the answer in `out`, and returns whether the question made sense. */
+typedef bool responder(struct node *node, struct slice body, struct buf *out);
+
+/* These answer for themselves, perhaps later. */
+typedef void slow_responder(struct node *node, struct question question, struct slice body);
 
 struct node {
     struct node_options options;
@@ -10,6 +32,22 @@ struct node {
     struct dispatch *dispatch;
     struct feed *feed;
     struct watches trip_watches, driver_watches;
+
+    struct stream_hub *hub;
+    struct cluster *cluster;  /* Or NULL. */
+    struct redis_tier *redis; /* Or NULL. */
+    enum { NODE_STARTING, NODE_SERVING, NODE_DRAINING } phase;
+    struct hand_over *hand_over;
+    struct ping_batch *spare_batch;
+    size_t parcel_bytes;  /* Of pings on their way to other nodes. */
+    struct map strangers; /* Whose pings wait for other nodes to yield them. */
+    uint64_t last_stamp;  /* That marked the peers of an inquiry. */
+
+    /* The search for the round under way. */
+    struct seeker round_seeker;
+    const struct wanted *wanted;
+    size_t wanted_count, wanted_found;
+    bool is_round_partial;
 
     struct actions actions;
     bool is_acting;
@@ -26,11 +64,13 @@ struct node {
 
     /* Scratch. */
     struct sighting *sightings;
+    VEC(struct inquiry) inquiries;
     VEC(struct candidate) candidates;
+    struct arena candidate_names, news;
     VEC(struct eta_leg) legs;
     VEC(uint32_t) etas;
     VEC(struct ranked) ranked;
-    struct buf json;
+    struct buf json, message, answer;
 };
 
 /* actions.c */
@@ -44,16 +84,71 @@ void node_act(struct node *node);
 /* Both of the above. */
 void node_tell(struct node *node, const struct input *input);
 
-/* drivers.c */
+/* pings.c */
 
-/* Answers ACTION_FIND, in `node->candidates`. */
+slow_responder node_answer_pings;
+void node_free_pings(struct node *node);
+
+/* search.c */
+
+responder node_answer_seek;
+
+/* listing.c */
+
+responder node_answer_list;
+
+/* candidates.c */
+
+/* Answers ACTION_FIND, now or later. */
 void node_find_candidates(struct node *node, const struct wanted *wanted, size_t count);
 
 /* Answers ACTION_ESTIMATE. */
 const uint32_t *node_estimate(struct node *node, const struct eta_leg *legs, size_t count);
 
 /* The driver as an assignee for `pickup`, or an empty one if that driver is not available. */
-struct assignee node_assignee(struct node *node, struct slice driver, struct point pickup);
+struct assignee node_assignee(struct node *node, const struct sighting *driver,
+                              struct point pickup);
+
+/* steps.c */
+
+slow_responder node_answer_store_route;
+
+/* news.c: what other nodes had better hear before the feed brings it, or that it never would. */
+
+void node_spread_booking(struct node *node, const struct cell *request, const struct cell *status);
+void node_spread_status(struct node *node, const struct cell *status);
+
+/* A held driver's fix goes to whoever leads the trip. Follow with node_act(). */
+void node_pass_move(struct node *node, int64_t now_ms, struct slice driver, struct point at,
+                    int64_t at_ms);
+
+responder node_hear_booking, node_hear_status, node_hear_move, node_hear_socket;
+
+/* ring.c */
+
+enum err node_open_ring(uv_loop_t *loop, struct node *node, struct diag *diag);
+
+/* Joins, warms up, and says that the node is ready. */
+void node_join_ring(struct node *node);
+void node_close_ring(struct node *node);
+
+/* The owner of the point, or NULL for ourselves. */
+static inline struct peer *node_owner(struct node *node, struct point at)
+{
+    return node->cluster != NULL ? cluster_owner(node->cluster, area_of(at)) : NULL;
+}
+
+static inline bool node_has_peers(const struct node *node)
+{
+    return node->cluster != NULL && cluster_peers(node->cluster).len > 0;
+}
+
+/* hand_over.c */
+
+/* Leaves the ring, gives each driver to its new owner, and says that the node is drained. */
+void node_hand_over(struct node *node);
+void node_end_hand_over(struct node *node);
+responder node_answer_adopt;
 
 /* booking.c */
 

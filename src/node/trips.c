@@ -1,4 +1,4 @@
-/* The operations on trips that exist: steps and reads. */
+/* Reads of a trip. */
 #include "feed/rows.h"
 #include "node/parts.h"
 
@@ -10,24 +10,6 @@ struct trip_read {
     struct caller *caller;
     struct historian *historian;
 };
-
-void node_step(struct node *node, struct trip_id trip, const struct trip_step *step,
-               struct caller *caller)
-{
-    struct diag diag;
-    struct trip_name name;
-    if (store_admit(node->store, store_shard_of(node->store, trip_id_format(trip, &name)), &diag) !=
-        OK) {
-        caller->done(caller, ERR_UNAVAILABLE, NULL, diag.text);
-        return;
-    }
-    struct input input = {.kind = INPUT_STEP, .step = {trip, *step, .caller = caller}};
-    const struct trip *open = step->event == ON_ASSIGN ? dispatch_find(node->dispatch, trip) : NULL;
-    if (open != NULL)
-        input.step.assignee = node_assignee(node, step->person, open->request.pickup.at);
-    list_push(&node->steppers, &caller->link);
-    node_tell(node, &input);
-}
 
 static enum err run_read(struct read *read, struct reader *reader)
 {

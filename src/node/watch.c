@@ -4,8 +4,9 @@
 
 struct topic {
     struct map_link link;
-    struct list watches; /* Never empty. */
-    size_t key_len;
+    struct list watches;  /* Never empty. */
+    uint32_t eclipsed_in; /* An era, or 0. */
+    uint32_t key_len;
     char key[];
 };
 
@@ -24,6 +25,7 @@ static struct topic *find(const struct watches *watches, struct slice key)
 void watches_init(struct watches *watches, uint64_t seed)
 {
     map_init(&watches->topics, topic_key, seed);
+    watches->era = 1;
 }
 
 void watches_fini(struct watches *watches)
@@ -41,7 +43,7 @@ void watches_tell(struct watches *watches, struct slice key, const struct trip *
     struct list *link = topic->watches.next;
     for (bool is_last = false; !is_last;) {
         struct watch *watch = CONTAINER_OF(link, struct watch, link);
-        is_last = watch_is_newest(watch);
+        is_last = link->next == &topic->watches;
         link = link->next;
         watch->changed(watch, trip);
     }
@@ -52,11 +54,12 @@ void watch_start(struct watches *watches, struct watch *watch, struct slice key)
     struct topic *topic = find(watches, key);
     if (topic == NULL) {
         topic = mem_alloc(sizeof *topic + key.len);
-        topic->key_len = key.len;
+        topic->key_len = (uint32_t)key.len;
         memcpy(topic->key, key.data, key.len);
         list_init(&topic->watches);
         map_insert(&watches->topics, &topic->link);
     }
+    topic->eclipsed_in = 0;
     watch->topic = topic;
     list_push(&topic->watches, &watch->link);
 }
@@ -79,7 +82,20 @@ struct slice watch_key(const struct watch *watch)
     return topic_key(&watch->topic->link);
 }
 
-bool watch_is_newest(const struct watch *watch)
+bool watch_is_newest(const struct watches *watches, const struct watch *watch)
 {
-    return watch->link.next == &watch->topic->watches;
+    return watch->link.next == &watch->topic->watches && watch->topic->eclipsed_in != watches->era;
+}
+
+void watches_eclipse(struct watches *watches, struct slice key, int64_t started_us, bool is_open)
+{
+    struct topic *topic = find(watches, key);
+    if (topic != NULL &&
+        started_us > CONTAINER_OF(topic->watches.prev, struct watch, link)->started_us)
+        topic->eclipsed_in = is_open ? watches->era : 0;
+}
+
+void watches_end_eclipses(struct watches *watches)
+{
+    watches->era++;
 }

@@ -7,6 +7,7 @@
 
 struct watches {
     struct map topics;
+    uint32_t era; /* An eclipse lasts only for the era in which it began. */
 };
 
 /* Embedded in the watcher. Zeroed, it watches nothing. */
@@ -15,6 +16,7 @@ struct watch {
     void (*changed)(struct watch *watch, const struct trip *trip);
     struct topic *topic;
     struct list link;
+    int64_t started_us; /* Since the epoch. Set by the owner, if eclipses matter. */
 };
 
 void watches_init(struct watches *watches, uint64_t seed);
@@ -33,4 +35,12 @@ void watch_stop(struct watches *watches, struct watch *watch);
 
 /* Of a started watch. */
 struct slice watch_key(const struct watch *watch);
-bool watch_is_newest(const struct watch *watch);
+
+/* Whether no later watch of its key is known, here or on another node. */
+bool watch_is_newest(const struct watches *watches, const struct watch *watch);
+
+/* Another node's watch of `key`, which started at `started_us`, has started or stopped. */
+void watches_eclipse(struct watches *watches, struct slice key, int64_t started_us, bool is_open);
+
+/* Forgets all of those, since some node has been lost with its watches. */
+void watches_end_eclipses(struct watches *watches);

@@ -43,9 +43,8 @@ static void copy_in(struct supply *supply, const struct driver_record *record,
     const struct sighting *last = &record->last;
     uint32_t hash = roster_hash(&supply->roster, last->driver);
     uint32_t handle = supply_recall(supply, last->driver, hash);
-    bool is_wanted = handle == POOL_NONE
-                         ? supply->roster.records.count < SUPPLY_DRIVERS_MAX
-                         : is_news(roster_at(&supply->roster, handle), last->at_ms);
+    bool is_wanted = handle == POOL_NONE ? supply->roster.records.count < SUPPLY_DRIVERS_MAX
+                                         : is_news(roster_at(&supply->roster, handle), last->at_ms);
     uint16_t category;
     if (!is_wanted || !categories_join(&supply->categories, last->category, &category))
         return;

@@ -179,6 +179,12 @@ bool supply_find(const struct supply *supply, int64_t now_ms, struct slice drive
     return handle != POOL_NONE && describe_if_fresh(supply, now_ms, handle, out);
 }
 
+bool supply_remembers(const struct supply *supply, struct slice driver)
+{
+    uint32_t handle = roster_find(&supply->roster, driver, roster_hash(&supply->roster, driver));
+    return handle != POOL_NONE && roster_at(&supply->roster, handle)->has_fix;
+}
+
 /* The next driver who is at home here, or NULL at the end of the roster or of `*visits`. The
  * cursor is the last handle visited. Records never move, so none is missed or met twice. */
 static const struct driver *walk_on(const struct supply *supply, uint64_t *cursor, size_t *visits)

@@ -37,8 +37,9 @@ struct ping {
     double lat_deg, lng_deg;
     int64_t at_ms;                /* 0 means now. */
     float bearing_deg, speed_mps; /* Negative means unknown. */
-    enum driver_status status : 8;
-    bool is_back; /* A driver who was off the map becomes AVAILABLE, unless the ping has a status. */
+    enum driver_status status;
+    bool
+        is_back; /* A driver who was off the map becomes AVAILABLE, unless the ping has a status. */
 };
 
 /* Whom supply_ping() tells. No function here may call supply. It, or any of them, may be NULL. */
@@ -100,6 +101,9 @@ size_t supply_search(struct supply *supply, int64_t now_ms, const struct search 
 /* False if the driver is unknown, expired or offline. */
 bool supply_find(const struct supply *supply, int64_t now_ms, struct slice driver,
                  struct sighting *out);
+
+/* Whether there has been a fix that is not forgotten yet. */
+bool supply_remembers(const struct supply *supply, struct slice driver);
 
 /* Walks all fresh drivers, busy ones too. Start with `*cursor` 0; it is 0 again at the end. A call
  * does bounded work, so it may return few drivers or none before the end. A driver who stays
