@@ -115,7 +115,7 @@ static void complain(struct gossip *gossip, const struct sockaddr *from, const c
            from->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6));
     char text[ADDRESS_TEXT_SIZE];
     address_format(&address, text);
-    LOG_ERROR("ring: ignoring %s: %s", text, why);
+    LOG_ERROR("ring: ignored a datagram from %s: %s", text, why);
 }
 
 static void on_datagram(uv_udp_t *socket, ssize_t len, const uv_buf_t *buffer,
@@ -128,7 +128,7 @@ static void on_datagram(uv_udp_t *socket, ssize_t len, const uv_buf_t *buffer,
     char room[MESSAGE_MAX];
     struct slice plain;
     if (!seal_unwrap(&gossip->seal, (struct slice){buffer->base, (size_t)len}, room, &plain)) {
-        complain(gossip, from, "it has another ring secret, or is not a Hailer node");
+        complain(gossip, from, "its sender has another ring secret, or is not a Hailer node");
         return;
     }
     step(gossip, (struct swim_input){SWIM_DATAGRAM, .datagram = plain});

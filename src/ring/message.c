@@ -131,14 +131,15 @@ enum err message_parse(struct slice bytes, struct message *out, struct diag *dia
     struct reader reader = {bytes, .is_bad = bytes.len > MESSAGE_MAX};
     unsigned version = (unsigned)take_number(&reader, 1, UINT8_MAX);
     if (!reader.is_bad && version != VERSION)
-        return FAIL(diag, ERR_INVALID, "it speaks version %u of the protocol, and we speak %d",
-                    version, VERSION);
+        return FAIL(diag, ERR_INVALID,
+                    "its sender speaks version %u of the protocol, and we speak %d", version,
+                    VERSION);
     take_header(&reader, &out->header);
     out->count = 0;
     do
         take_record(&reader, &out->records[out->count++]);
     while (!reader.is_bad && reader.rest.len > 0 && out->count < MESSAGE_RECORDS_MAX);
     if (reader.is_bad || reader.rest.len > 0)
-        return FAIL(diag, ERR_INVALID, "its message is malformed");
+        return FAIL(diag, ERR_INVALID, "it is malformed");
     return OK;
 }

@@ -87,7 +87,7 @@ void sync_hear(struct swim *swim, const struct header *header, const char *sende
 void sync_refuse(struct swim *swim, const struct header *header, const char *sender)
 {
     diag_set(&swim->out->complaint,
-             "%s belongs to another store (%016" PRIx64 "; ours is %016" PRIx64
+             "the node at %s has another store (%016" PRIx64 "; ours is %016" PRIx64
              "): the nodes of a ring must share their shards",
              sender, header->store, swim->store);
     if (header->kind == MESSAGE_PING && swim->joining.is_done)

@@ -138,9 +138,9 @@ TEST(another_store_is_refused_and_another_secret_is_logged_once)
     char text[4096] = "";
     assert_true(pread(fileno(log), text, sizeof text - 1, 0) > 0);
     fclose(log);
-    const char *line = strstr(text, "it has another ring secret");
+    const char *line = strstr(text, "sender has another ring secret");
     ASSERT(line != NULL);
-    assert_null(strstr(line + 1, "it has another ring secret"));
+    assert_null(strstr(line + 1, "sender has another ring secret"));
     assert_non_null(strstr(text, intruder.address));
     assert_int_equal(count_of(&intruder, MEMBER_ALIVE), 1);
 
