@@ -1,10 +1,8 @@
 /* Three dispatchers fight over the same trips and drivers, through delays, failures, crashes and
  * jumps of the clock. The world checks every commit; at the end, nothing may be stuck. */
-#include <inttypes.h>
-
 #include "world.h"
 
-enum { SEEDS = 400, MOVES = 1200, DRIVERS = 3, TRIPS = 8 };
+enum { SEEDS = 400, MOVES = 1200, RIVALS = 3, DRIVERS = 3, TRIPS = 8 };
 
 static void take_random_step(struct world *world, struct rng *rng, int node, struct answer *answer)
 {
@@ -22,7 +20,7 @@ static void take_random_step(struct world *world, struct rng *rng, int node, str
 
 static void move(struct world *world, struct rng *rng, struct answer *answer)
 {
-    int node = (int)rng_below(rng, NODES);
+    int node = (int)rng_below(rng, RIVALS);
     uint32_t operations = (uint32_t)world->operations.len;
     uint32_t roll = rng_below(rng, 200);
     if (roll < 110 && operations > 0) {

@@ -1,24 +1,17 @@
 #include "world.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "trip/claim.h"
 
-#define CHECK(world, condition)                                                                    \
-    do {                                                                                           \
-        if (!(condition))                                                                          \
-            fail_msg("seed %" PRIu64 ": %s", (world)->seed, #condition);                           \
-    } while (0)
-
 enum { MS_PER_METRE = 100 };
 
-static struct point place_of(double at_m)
+struct point world_place(double at_m)
 {
     return point_travel((struct point){410000000, 290000000}, 0, at_m);
 }
 
-static size_t driver_number(struct slice name)
+size_t world_driver_number(struct slice name)
 {
     uint64_t number = 0;
     assert_true(slice_take_prefix(&name, SLICE("d")) && slice_to_u64(name, &number));
@@ -31,11 +24,31 @@ static size_t trip_number(struct trip_id id)
     return id.bytes[sizeof id.bytes - 1];
 }
 
+int64_t world_clock_ms(const struct world *world, int node)
+{
+    return world->now_ms + world->nodes[node].skew_ms;
+}
+
+static bool owns(void *context, struct point pickup)
+{
+    struct world_node *self = context;
+    return self->world->ring.owns(self->world, (int)(self - self->world->nodes), pickup);
+}
+
 static void start_node(struct world *world, int node)
 {
-    struct dispatch_options options = {OFFER_MS, SEARCH_MS, SILENT_MS,
-                                       .seed = world->seed + (uint64_t)node};
-    world->nodes[node] = (struct world_node){.dispatch = dispatch_new(&options)};
+    const struct world_ring *ring = &world->ring;
+    struct world_node *self = &world->nodes[node];
+    struct dispatch_options options = {
+        .offer_timeout_ms = ring->offer_ms > 0 ? ring->offer_ms : OFFER_MS,
+        .search_timeout_ms = ring->search_ms > 0 ? ring->search_ms : SEARCH_MS,
+        .silent_driver_timeout_ms = ring->silent_ms > 0 ? ring->silent_ms : SILENT_MS,
+        .seed = world->seed + (uint64_t)node,
+        .has_rivals = ring->owns != NULL,
+        .owns = ring->owns != NULL ? owns : NULL,
+        .context = self,
+    };
+    *self = (struct world_node){world, self->skew_ms, .dispatch = dispatch_new(&options)};
 }
 
 static void stop_node(struct world *world, int node)
@@ -46,7 +59,13 @@ static void stop_node(struct world *world, int node)
 
 struct world *world_new(uint64_t seed)
 {
+    return world_new_on_ring(seed, (struct world_ring){0});
+}
+
+struct world *world_new_on_ring(uint64_t seed, struct world_ring ring)
+{
     struct world *world = NEW(struct world);
+    world->ring = ring;
     world->seed = seed;
     world->now_ms = 1700000000000;
     for (int node = 0; node < NODES; node++)
@@ -59,6 +78,7 @@ void world_free(struct world *world)
     for (int node = 0; node < NODES; node++)
         stop_node(world, node);
     free(world->cells.items);
+    free(world->steps.items);
     free(world->operations.items);
     arena_fini(&world->arena);
     free(world);
@@ -99,7 +119,7 @@ static bool is_bound(const struct world *world, struct slice driver)
 static void commit_claim(struct world *world, const struct cell *cell)
 {
     struct claim claim;
-    size_t driver = driver_number(cell->key.row);
+    size_t driver = world_driver_number(cell->key.row);
     assert_int_equal(claim_parse(cell, &world->arena, &claim, NULL), OK);
     CHECK(world, cell->key.ref == world->claims[driver].ref + 1);
     CHECK(world, !is_bound(world, cell->key.row));
@@ -121,13 +141,15 @@ static void commit_status(struct world *world, const struct cell *cell)
     CHECK(world, status.state == trip_state_after(trip->status.state, status.event));
     CHECK(world, status.offers == trip->status.offers + (status.state == TRIP_OFFERED));
     if (status.state == TRIP_OFFERED) {
-        size_t driver = driver_number(status.driver);
+        size_t driver = world_driver_number(status.driver);
         CHECK(world, !is_bound(world, status.driver));
         CHECK(world, world->claims[driver].trip == trip_number(id));
         CHECK(world, world->claims[driver].status_ref == status.ref);
         CHECK(world, world->claims[driver].ref == status.claim);
     }
     trip_advance(trip, &status, &world->arena);
+    *VEC_PUSH(&world->steps) =
+        (struct stored_step){trip_number(id), status.ref, status.event, status.driver};
 }
 
 static bool is_in_column(const struct cell *cell, struct cell_key key)
@@ -187,7 +209,7 @@ static void find(struct world *world, int node, const struct wanted *wanted, siz
     for (uint32_t rider = 0; rider < count; rider++) {
         size_t first = len;
         for (size_t driver = 0; driver < world->driver_count; driver++) {
-            struct eta_leg leg = {.from = place_of(world->driver_at_m[driver])};
+            struct eta_leg leg = {.from = world_place(world->driver_at_m[driver])};
             leg.distance_m = (float)point_distance_m(leg.from, wanted[rider].pickup);
             if (!self->is_held[driver])
                 found[len++] = (struct candidate){world_driver_name(world, driver), rider,
@@ -196,8 +218,7 @@ static void find(struct world *world, int node, const struct wanted *wanted, siz
         qsort(found + first, len - first, sizeof *found, compare_candidates);
         len = MIN(len, first + wanted[rider].limit);
     }
-    self->rounds++;
-    dispatch_step(self->dispatch, world->now_ms,
+    dispatch_step(self->dispatch, world_clock_ms(world, node),
                   &(struct input){.kind = INPUT_CANDIDATES, .candidates = {found, len}},
                   &self->actions);
     free(found);
@@ -208,10 +229,21 @@ static void estimate(struct world *world, int node, const struct eta_leg *legs, 
     uint32_t *eta_ms = mem_resize(NULL, count, sizeof *eta_ms);
     for (size_t i = 0; i < count; i++)
         eta_ms[i] = (uint32_t)(legs[i].distance_m * MS_PER_METRE);
-    dispatch_step(world->nodes[node].dispatch, world->now_ms,
+    dispatch_step(world->nodes[node].dispatch, world_clock_ms(world, node),
                   &(struct input){.kind = INPUT_ETAS, .eta_ms = eta_ms},
                   &world->nodes[node].actions);
     free(eta_ms);
+}
+
+/* Nobody may hear of a status that is not the one stored at its ref. */
+static bool is_durable(const struct world *world, const struct trip *trip)
+{
+    for (size_t i = world->steps.len; i-- > 0;) {
+        const struct stored_step *step = &world->steps.items[i];
+        if (step->trip == trip_number(trip->id) && step->ref == trip->status.ref)
+            return step->event == trip->status.event && slice_eq(step->driver, trip->status.driver);
+    }
+    return false;
 }
 
 static void carry_out(struct world *world, int node, struct action action)
@@ -219,27 +251,33 @@ static void carry_out(struct world *world, int node, struct action action)
     struct world_node *self = &world->nodes[node];
     switch (action.kind) {
     case ACTION_FIND:
-        find(world, node, action.find.items, action.find.count);
+        self->rounds++;
+        if (world->ring.supply != NULL)
+            world->ring.supply(world, node, &action);
+        else
+            find(world, node, action.find.items, action.find.count);
         break;
     case ACTION_ESTIMATE:
         estimate(world, node, action.estimate.items, action.estimate.count);
         break;
     case ACTION_HOLD:
     case ACTION_RELEASE: {
-        size_t driver = driver_number(action.driver.id);
+        size_t driver = world_driver_number(action.driver.id);
         CHECK(world, self->is_held[driver] == (action.kind == ACTION_RELEASE));
         self->is_held[driver] = action.kind == ACTION_HOLD;
         if (action.driver.closed_claim != 0)
             self->notes[driver] = action.driver.closed_claim;
+        if (world->ring.supply != NULL)
+            world->ring.supply(world, node, &action);
         break;
     }
-    case ACTION_NOTIFY: /* Nobody hears of what is not durable. */
-        CHECK(world,
-              action.notify->status.ref <= world->trips[trip_number(action.notify->id)].status.ref);
+    case ACTION_NOTIFY:
+        CHECK(world, is_durable(world, action.notify));
         break;
     case ACTION_REPLY: {
         struct answer *answer = action.reply.caller;
         CHECK(world, !answer->is_given);
+        CHECK(world, action.reply.err != OK || is_durable(world, action.reply.trip));
         *answer =
             (struct answer){true, action.reply.err,
                             action.reply.err == OK ? action.reply.trip->status.state : TRIP_NONE};
@@ -256,7 +294,7 @@ static void carry_out(struct world *world, int node, struct action action)
 void world_tell(struct world *world, int node, const struct input *input)
 {
     struct actions *actions = &world->nodes[node].actions;
-    dispatch_step(world->nodes[node].dispatch, world->now_ms, input, actions);
+    dispatch_step(world->nodes[node].dispatch, world_clock_ms(world, node), input, actions);
     for (size_t i = 0; i < actions->list.len; i++)
         carry_out(world, node, actions->list.items[i]);
     actions_clear(actions);
@@ -278,11 +316,12 @@ size_t world_book(struct world *world, int node, double at_m)
     struct trip *trip = &world->trips[number];
     trip->id = trip_id_make(world->now_ms, 0, number << 2);
     trip->request = trip_request_default(SLICE("X"));
-    trip->request.pickup = (struct place){.at = place_of(at_m), .hex = hex_of(place_of(at_m))};
+    trip->request.pickup =
+        (struct place){.at = world_place(at_m), .hex = hex_of(world_place(at_m))};
 
     struct buf body = {0};
-    struct trip_status first =
-        trip_status_after(&(struct trip_status){.rider = SLICE("rider")}, ON_BOOK, world->now_ms);
+    struct trip_status first = trip_status_after(&(struct trip_status){.rider = SLICE("rider")},
+                                                 ON_BOOK, world_clock_ms(world, node));
     trip_status_put_json(&body, &first);
     struct slice row =
         trip_id_format(trip->id, arena_alloc(&world->arena, sizeof(struct trip_name)));
@@ -363,6 +402,7 @@ void world_fail(struct world *world, size_t index)
 void world_run(struct world *world, int node, int64_t ms, const char *column)
 {
     int64_t end_ms = world->now_ms + ms;
+    int64_t skew_ms = world->nodes[node].skew_ms;
     for (;;) {
         size_t next = 0;
         while (next < world->operations.len && world->operations.items[next].node != node)
@@ -374,8 +414,8 @@ void world_run(struct world *world, int node, int64_t ms, const char *column)
                 slice_eq(operation->action.store.key.column, slice_of(column)))
                 return;
             world_advance(world, next);
-        } else if (due_ms <= end_ms) {
-            world->now_ms = MAX(world->now_ms, due_ms);
+        } else if (due_ms <= end_ms + skew_ms) {
+            world->now_ms = MAX(world->now_ms, due_ms - skew_ms);
             world_tick(world, node);
         } else {
             world->now_ms = end_ms;

@@ -4,12 +4,20 @@
  * commit the world checks the rules of claims against all that is stored. */
 #pragma once
 
+#include <inttypes.h>
+
 #include "base/rng.h"
 #include "dispatch/dispatch.h"
 #include "test.h"
 
-enum { NODES = 3, DRIVERS_MAX = 160, TRIPS_MAX = 160 };
+enum { NODES = 5, DRIVERS_MAX = 160, TRIPS_MAX = 160 };
 enum { OFFER_MS = 10000, SEARCH_MS = 300000, SILENT_MS = 120000 };
+
+#define CHECK(world, condition)                                                                    \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            fail_msg("seed %" PRIu64 ": %s", (world)->seed, #condition);                           \
+    } while (0)
 
 struct operation {
     int node; /* -1 once its node has crashed: it may still commit, but nobody hears. */
@@ -19,6 +27,8 @@ struct operation {
 };
 
 struct world_node {
+    struct world *world;
+    int64_t skew_ms; /* Of its clock. It outlasts a crash. */
     struct dispatch *dispatch;
     struct actions actions;
     size_t followed; /* Cells of the feed. */
@@ -27,17 +37,36 @@ struct world_node {
     unsigned reads, rounds;
 };
 
+/* A status cell, in short. */
+struct stored_step {
+    size_t trip;
+    uint32_t ref;
+    enum trip_event event;
+    struct slice driver;
+};
+
 struct answer {
     bool is_given;
     enum err err;
     enum trip_state state;
 };
 
+/* Puts the dispatchers on a ring. Any member may be zero. */
+struct world_ring {
+    int64_t offer_ms, search_ms, silent_ms;
+    bool (*owns)(struct world *world, int node, struct point pickup);
+    /* In place of the model's supply, carries out ACTION_FIND, and hears of holds and releases. */
+    void (*supply)(struct world *world, int node, const struct action *action);
+    void *context;
+};
+
 struct world {
+    struct world_ring ring;
     uint64_t seed;
     int64_t now_ms;
     struct arena arena;
     VEC(struct cell) cells;
+    VEC(struct stored_step) steps;
     VEC(struct operation) operations;
     struct world_node nodes[NODES];
 
@@ -53,8 +82,13 @@ struct world {
 };
 
 struct world *world_new(uint64_t seed);
+struct world *world_new_on_ring(uint64_t seed, struct world_ring ring);
 void world_free(struct world *world);
 
+struct point world_place(double at_m);
+int64_t world_clock_ms(const struct world *world, int node);
+
+size_t world_driver_number(struct slice name);
 struct slice world_driver_name(struct world *world, size_t driver);
 void world_add_driver(struct world *world, double at_m);
 
