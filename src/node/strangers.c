@@ -65,12 +65,6 @@ static void ask_peers(struct errand *errand)
                    buf_slice(&CONTAINER_OF(errand, struct meeting, errand)->pings));
 }
 
-static bool is_better(const struct driver_record *record, const struct driver_record *best)
-{
-    return best == NULL || record->last.at_ms > best->last.at_ms ||
-           (record->last.at_ms == best->last.at_ms && record->is_home);
-}
-
 static bool on_records(struct errand *errand, struct slice answer)
 {
     struct meeting *meeting = CONTAINER_OF(errand, struct meeting, errand);
@@ -79,8 +73,9 @@ static bool on_records(struct errand *errand, struct slice answer)
         struct driver_record *record = arena_alloc(&meeting->arena, sizeof *record);
         if (place >= meeting->strangers.len || !wire_take_record(&answer, record))
             return false;
-        if (is_better(record, meeting->strangers.items[place].theirs))
-            meeting->strangers.items[place].theirs = record;
+        const struct driver_record **best = &meeting->strangers.items[place].theirs;
+        if (*best == NULL || driver_record_is_better(record, *best))
+            *best = record;
     }
     return answer.len == 0;
 }

@@ -29,10 +29,14 @@ static bool is_fit(const struct driver_record *record)
            point_is_valid(last->at);
 }
 
-static bool is_news(const struct driver *driver, int64_t at_ms)
+static bool is_news(const struct supply *supply, uint32_t handle,
+                    const struct driver_record *record)
 {
-    return !driver->has_fix || at_ms > driver->at_ms ||
-           (at_ms == driver->at_ms && driver->residence >= LEAVING);
+    const struct driver *driver = roster_at(&supply->roster, handle);
+    if (!driver->has_fix)
+        return true;
+    struct driver_record ours = supply_record(supply, driver, supply->steady_ms);
+    return driver_record_is_better(record, &ours);
 }
 
 static void copy_in(struct supply *supply, const struct driver_record *record,
@@ -44,7 +48,7 @@ static void copy_in(struct supply *supply, const struct driver_record *record,
     uint32_t hash = roster_hash(&supply->roster, last->driver);
     uint32_t handle = supply_recall(supply, last->driver, hash);
     bool is_wanted = handle == POOL_NONE ? supply->roster.records.count < SUPPLY_DRIVERS_MAX
-                                         : is_news(roster_at(&supply->roster, handle), last->at_ms);
+                                         : is_news(supply, handle, record);
     uint16_t category;
     if (!is_wanted || !categories_join(&supply->categories, last->category, &category))
         return;
@@ -74,7 +78,12 @@ static void copy_in(struct supply *supply, const struct driver_record *record,
 void supply_adopt(struct supply *supply, int64_t now_ms, const struct driver_record *record)
 {
     supply_tick(supply, now_ms);
-    copy_in(supply, record, AT_HOME);
+    /* It may be an old copy, so it must not bring back a driver whom we saw go elsewhere. */
+    uint32_t handle = roster_find(&supply->roster, record->last.driver,
+                                  roster_hash(&supply->roster, record->last.driver));
+    const struct driver *known = handle != POOL_NONE ? roster_at(&supply->roster, handle) : NULL;
+    if (known == NULL || !known->has_fix || known->at_ms <= record->last.at_ms)
+        copy_in(supply, record, AT_HOME);
 }
 
 void supply_yield(struct supply *supply, int64_t now_ms, const struct ping *ping,

@@ -122,6 +122,15 @@ struct driver_record {
     int32_t jump_after_ms;
 };
 
+/* Whether to go by `record` rather than by another of the same driver. */
+static inline bool driver_record_is_better(const struct driver_record *record,
+                                           const struct driver_record *other)
+{
+    if (record->is_home != other->is_home)
+        return record->is_home;
+    return record->last.at_ms > other->last.at_ms;
+}
+
 /* Like supply_walk(), over all who are at home here: also the offline and the lately expired. */
 size_t supply_walk_records(const struct supply *supply, int64_t now_ms, uint64_t *cursor,
                            struct driver_record *out, size_t capacity);
