@@ -1,12 +1,13 @@
 """The whole planet's peak on one server, with the load generator beside it."""
 
 import json
+import signal
 import sqlite3
 import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from harness import HAILER, MB, PATIENCE_SECONDS, BenchError, Case, Hailer, Scal
 from report import Figure
 
 PING_INTERVAL_SECONDS = 4
+FINISH_SECONDS = 60  # For the trips that are open when the last rider has come.
 # Requests arrive at random, so even a perfect run can fall this far short of the rate asked for.
 SHARE_OF_RATE = 0.99
 
@@ -45,6 +47,9 @@ def run_load(hailer: Hailer, seconds: int, **sizes: int) -> tuple[Any, Sample, S
         require(first.cells, f"hailer load booked nothing: {progress.read_text()[-500:]}")
         time.sleep(seconds)
         last = sample(hailer)
+        with suppress(subprocess.TimeoutExpired):
+            generator.wait(FINISH_SECONDS)
+        generator.send_signal(signal.SIGINT)  # It then sums up what it has achieved.
         generator.wait(PATIENCE_SECONDS)
     except subprocess.TimeoutExpired as error:
         raise BenchError(f"hailer load did not finish: {progress.read_text()[-500:]}") from error
