@@ -20,9 +20,9 @@ struct column {
 enum { NAME_MAX_LEN = CELL_ROW_MAX + CELL_COLUMN_MAX + 1 };
 
 /* A column with the start of its name beside it, so that sorting seldom has to follow the pointer.
- */
+ * Two words would not do: they hold only a trip id's time, to a quarter of a second. */
 struct label {
-    uint64_t start[2];
+    uint64_t start[3];
     struct column *column;
 };
 
@@ -199,9 +199,9 @@ void recent_columns(struct recent *recent, const struct generation *pin, struct 
 
 static struct label label_of(struct column *column)
 {
-    uint64_t start[2] = {0};
+    uint64_t start[3] = {0};
     memcpy(start, column->name, MIN(column->name_len, sizeof start));
-    return (struct label){{be64toh(start[0]), be64toh(start[1])}, column};
+    return (struct label){{be64toh(start[0]), be64toh(start[1]), be64toh(start[2])}, column};
 }
 
 static struct column *add_column(struct generation *generation, struct cell_key key)
