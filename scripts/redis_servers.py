@@ -184,13 +184,13 @@ class Cluster:
         """The primary of the key's slot."""
         slot = self.running[0].call("CLUSTER", "KEYSLOT", key)
         ranges = self.running[0].call("CLUSTER", "SLOTS")
-        port = next(primary[1] for first, last, primary, *_ in ranges if first <= slot <= last)
-        return next(server for server in self.servers if server.port == port)
+        name = next(primary[2] for first, last, primary, *_ in ranges if first <= slot <= last)
+        return next(server for server in self.running if server.call("CLUSTER", "MYID") == name)
 
     def add_replica(self, primary: Redis) -> Redis:
         replica = self._add()
         name = primary.call("CLUSTER", "MYID")
-        wait_until(lambda: name in replica.call("CLUSTER", "NODES"), "the replica to join")
+        wait_until(lambda: name in str(replica.call("CLUSTER", "SLOTS")), "the replica to join")
         replica.call("CLUSTER", "REPLICATE", name)
 
         def is_known() -> bool:
