@@ -74,7 +74,7 @@ struct stream {
     int64_t deadline_ms;
     int64_t timer_ms; /* When `timer` fires: never after the deadline, but often before. */
     struct timer timer;
-    int status;
+    int status : 16;
     enum stream_phase phase : 8;
     bool is_connected : 1; /* By TCP. A dialled stream is STREAM_CONNECTING until TLS is up too. */
     bool is_paused : 1;    /* By the owner. */
