@@ -137,9 +137,9 @@ def test_nobody_outstays_the_ttl_when_the_owner_dies(cache, node):
     assert cache.client.pttl(INDEX) > 0
 
 
-def test_two_prefixes_do_not_mix(cache, serve):
+def test_two_stores_do_not_mix(cache, serve):
     flags = ("--redis", cache.url, "--driver-ttl", "120s")
-    servers = {name: serve(*flags, "--redis-prefix", name) for name in "ab"}
+    servers = {name: serve(*flags) for name in "ab"}
     for name, server in servers.items():
         server.ping(name)
     eventually(lambda: everyone(cache) == ["a", "b"])

@@ -42,6 +42,8 @@ static const char tables[] =
     ") WITHOUT ROWID;"
     "CREATE TABLE keys_filed (through INTEGER NOT NULL);"
     "INSERT INTO keys_filed VALUES (0);"
+    "CREATE TABLE store (id INTEGER NOT NULL);"
+    "INSERT INTO store VALUES (random() | 1);"
     PRAGMA("application_id", APPLICATION_ID)
     PRAGMA("user_version", FORMAT_VERSION)
     "COMMIT;";

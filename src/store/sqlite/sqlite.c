@@ -22,9 +22,9 @@ static enum err update(struct db *db, const struct index_update *step, struct di
 
 static enum err get_membership(struct db *db, struct membership *out, struct diag *diag)
 {
-    (void)db;
     (void)diag;
-    *out = (struct membership){.store_id = 1, .epoch = EPOCH_OPEN, .shard_count = 1};
+    *out = (struct membership){
+        .store_id = sqlite_of(db)->store_id, .epoch = EPOCH_OPEN, .shard_count = 1};
     memset(out->buckets, 0xFF, sizeof out->buckets);
     return OK;
 }
@@ -63,6 +63,14 @@ static void close_db(struct db *db)
     free(sqlite);
 }
 
+static enum err read_store_id(struct sqlite *sqlite, struct diag *diag)
+{
+    sqlite3_stmt *row = sqlite->statements[STORE_ID];
+    int code = sqlite3_step(row);
+    sqlite->store_id = code == SQLITE_ROW ? statement_cell(row).added_id : 0;
+    return statement_finish(sqlite, row, code, diag);
+}
+
 static enum err make_ready(struct sqlite *sqlite, const char *folder, enum db_role role,
                            struct diag *diag)
 {
@@ -95,6 +103,8 @@ enum err sqlite_open(const struct sqlite_options *options, enum db_role role, st
         sqlite->recent = sqlite_of(sibling)->recent;
 
     enum err err = make_ready(sqlite, options->folder, role, diag);
+    if (err == OK)
+        err = read_store_id(sqlite, diag);
     if (err == OK)
         *out = &sqlite->db;
     else

@@ -21,6 +21,7 @@ static const char *const sql[STATEMENT_COUNT] = {
     [INSERT_KEY] = "INSERT OR IGNORE INTO cell_keys VALUES (?1, ?2, ?3, ?4)",
     [COLUMN_AFTER] = "SELECT '', column_name, 0, 0 FROM cell_keys "
                      "WHERE row_key = ?1 AND column_name > ?2 ORDER BY column_name",
+    [STORE_ID] = "SELECT '', '', 0, id FROM store",
     [FILED] = "SELECT '', '', 0, through FROM keys_filed",
     [SAVE_FILED] = "UPDATE keys_filed SET through = ?4",
     [ENTRIES_UPWARD] = ENTRIES_BETWEEN,

@@ -18,6 +18,7 @@ enum statement {
     KEYS_DOWNWARD,
     COLUMN_AFTER,
     INSERT_KEY,
+    STORE_ID,
     FILED,
     SAVE_FILED,
 
@@ -36,6 +37,7 @@ enum field { ROW = 1, COLUMN, REF, ADDED_ID, BODY, IS_DELETED, CREATED_AT, END =
 
 struct sqlite {
     struct db db;
+    uint64_t store_id;
     struct sqlite_file file;
     sqlite3_stmt *statements[STATEMENT_COUNT];
     struct recent *recent; /* The writer's, shared with its readers. */

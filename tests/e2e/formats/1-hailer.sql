@@ -10,6 +10,8 @@ CREATE TABLE cell_keys (
 ) WITHOUT ROWID;
 CREATE TABLE keys_filed (through INTEGER NOT NULL);
 INSERT INTO "keys_filed" VALUES(0);
+CREATE TABLE store (id INTEGER NOT NULL);
+INSERT INTO "store" VALUES(4512880307113906271);
 CREATE TABLE schemaless_cells (
   added_id    INTEGER PRIMARY KEY,
   row_key     BLOB NOT NULL,

@@ -10,7 +10,7 @@ enum { NODES = 20, AREAS = 10000, RINGS = 10 };
 static void name_nodes(uint64_t *ids, size_t count, int ring)
 {
     for (size_t i = 0; i < count; i++) {
-        char address[32];
+        char address[64];
         snprintf(address, sizeof address, "10.0.%d.%zu:7946", ring, i + 1);
         ids[i] = owner_id(address);
     }
