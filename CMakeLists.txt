@@ -54,7 +54,7 @@ file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.c)
 foreach(source IN LISTS benchmarks)
     cmake_path(GET source STEM name)
     add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
-    target_link_libraries(bench_${name} PRIVATE hailer_sim)
+    target_link_libraries(bench_${name} PRIVATE hailer_sim hailer_ring)
     hailer_enable_lto(bench_${name})
 endforeach()
 
