@@ -9,6 +9,7 @@ struct phone {
     struct watch watch; /* Its key is the driver's id. */
     struct api *api;
     struct websocket *socket; /* NULL once closed. */
+    struct list waiting;      /* Steps that must not overtake the pings on their way. */
     uint16_t steps, pings;
     bool has_pinged;
     uint8_t category_len;
@@ -18,6 +19,9 @@ struct phone {
 struct pending_step {
     struct caller caller;
     struct phone *phone;
+    struct trip_id trip;
+    struct trip_step step;
+    char *text;
     size_t id_len;
     char id[];
 };
@@ -59,9 +63,19 @@ static void on_step_done(struct caller *caller, enum err err, const struct trip 
         send_trip(phone->api, phone->socket, SLICE("reply"), id, trip);
     else if (phone->socket != NULL)
         send_error(phone->api, phone->socket, id, err, detail);
+    free(pending->text);
     free(pending);
     phone->steps--;
     free_if_done(phone);
+}
+
+static void submit_steps(struct phone *phone)
+{
+    while (!list_is_empty(&phone->waiting)) {
+        struct pending_step *pending =
+            CONTAINER_OF(list_shift(&phone->waiting), struct pending_step, caller.link);
+        node_step(phone->api->node, pending->trip, &pending->step, &pending->caller);
+    }
 }
 
 static enum err take_step(struct phone *phone, struct slice verb, yyjson_val *message,
@@ -82,11 +96,16 @@ static enum err take_step(struct phone *phone, struct slice verb, yyjson_val *me
                     STEPS_AT_ONCE);
 
     struct pending_step *pending = mem_alloc(sizeof *pending + id.len);
-    *pending = (struct pending_step){.caller.done = on_step_done, .phone = phone, .id_len = id.len};
+    *pending = (struct pending_step){
+        .caller.done = on_step_done, .phone = phone, .trip = trip, .step = step, .id_len = id.len};
+    struct slice *texts[] = {&pending->step.person, &pending->step.reason, &pending->step.meter};
+    pending->text = slice_own(texts, ARRAY_LEN(texts));
     if (id.len > 0)
         memcpy(pending->id, id.data, id.len);
     phone->steps++;
-    node_step(phone->api->node, trip, &step, &pending->caller);
+    list_push(&phone->waiting, &pending->caller.link);
+    if (phone->pings == 0)
+        submit_steps(phone);
     return OK;
 }
 
@@ -105,6 +124,8 @@ static void on_verdict(void *context, const struct verdict *verdict)
         send_error(phone->api, phone->socket, (struct slice){pending->id, pending->id_len},
                    refusal->err, refusal->reason);
     }
+    if (phone->pings == 1) /* While it still counts, no step's end can free the phone. */
+        submit_steps(phone);
     phone->pings--;
     free_if_done(phone);
 }
@@ -181,6 +202,7 @@ enum err open_driver_socket(struct call *call)
 
     struct phone *phone = NEW(struct phone);
     phone->api = call->api;
+    list_init(&phone->waiting);
     phone->category_len = (uint8_t)category.len;
     memcpy(phone->category, category.data, category.len);
     phone->socket = exchange_upgrade(call->exchange, &handlers, phone);

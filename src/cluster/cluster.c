@@ -35,8 +35,11 @@ static void on_joined(void *context, enum err err, const char *detail)
 static void on_beat(uv_timer_t *beat)
 {
     struct cluster *cluster = beat->data;
-    if (++cluster->beats % BEATS_PER_REFRESH == 0)
+    if (++cluster->beats % BEATS_PER_REFRESH == 0) {
         view_refresh(cluster); /* A member may have died while it was leaving. */
+        for (size_t i = 0; i < cluster->peers.len; i++)
+            line_mend(cluster->peers.items[i]->line);
+    }
     errands_wake(cluster);
 }
 

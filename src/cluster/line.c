@@ -121,6 +121,12 @@ static void dial(struct line *line)
     send_echo(line);
 }
 
+void line_mend(struct line *line)
+{
+    if (line->is_down && !line->has_stream)
+        dial(line);
+}
+
 bool line_send(struct line *line, struct frame frame, struct slice body, struct line_call *call)
 {
     if (line->is_freed)

@@ -28,6 +28,9 @@ struct line *line_new(const struct line_options *options);
 /* Ends the calls under way as UNREACHED, before it returns. */
 void line_free(struct line *line);
 
+/* Dials again if the line is down, so that the next question need not fail to find that out. */
+void line_mend(struct line *line);
+
 /* Sends `body`, unless the line is down or too much is unsent. `call` is NULL to want no answer.
  * No callback runs from inside this. */
 bool line_send(struct line *line, struct frame frame, struct slice body, struct line_call *call);

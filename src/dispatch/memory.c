@@ -112,9 +112,12 @@ static void rebind(struct dispatch *dispatch, struct open_trip *open,
 
 /* The ride begins at the driver's last fix, unless that is from the drive to the pickup. With no
  * fix, as after a restart, the pickup is the best that we know. */
-static void begin_route(struct open_trip *open)
+static void begin_route(const struct dispatch *dispatch, struct open_trip *open)
 {
     const struct trip *trip = &open->trip;
+    if (trip->status.state != TRIP_IN_TRANSIT || trip->route_pieces > 0 ||
+        open->route.encoded.len > 0 || !leads(dispatch, open))
+        return;
     struct point pickup = trip->request.pickup.at;
     struct point at = open->driver->is_heard ? open->driver->at : pickup;
     if (point_distance_m(at, pickup) <= AT_PICKUP_M)
@@ -130,8 +133,11 @@ bool open_trip_review(struct dispatch *dispatch, struct open_trip *open)
     open->is_ours = !open->is_ours;
     open->found_nobody = false;
     list_remove(&open->queue_link);
-    if (open->driver != NULL)
-        open->driver->heard_ms = dispatch->now_ms; /* The last owner heard it, not we. */
+    if (open->driver != NULL) { /* The last owner heard it, not we. */
+        open->driver->heard_ms = dispatch->now_ms;
+        open->driver->is_heard = false;
+    }
+    begin_route(dispatch, open);
     return true;
 }
 
@@ -153,9 +159,7 @@ void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const s
     open->breadth = 0;
     if (is_first)
         open_trip_review(dispatch, open);
-    if (open->trip.status.state == TRIP_IN_TRANSIT && open->trip.route_pieces == 0 &&
-        leads(dispatch, open))
-        begin_route(open);
+    begin_route(dispatch, open);
     if (!is_first || !trip_state_is_final(open->trip.status.state))
         emit(dispatch, ACTION_NOTIFY)->notify = trip_copy(&open->trip, &dispatch->out->arena);
 }

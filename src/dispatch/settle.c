@@ -209,7 +209,8 @@ static void take_step(struct dispatch *dispatch, struct open_trip *open)
 static int64_t silence_ms(const struct dispatch *dispatch, const struct open_trip *open)
 {
     const struct dispatch_options *options = &dispatch->options;
-    bool may_ping_rival = options->has_rivals && options->owns == NULL && !open->driver->is_heard;
+    bool may_ping_rival =
+        options->has_rivals && !open->driver->is_heard && (options->owns == NULL || !open->is_told);
     return options->silent_driver_timeout_ms * (may_ping_rival ? UNHEARD_FACTOR : 1);
 }
 
@@ -222,8 +223,8 @@ static int64_t deadline_ms(const struct dispatch *dispatch, const struct open_tr
     switch (status->state) {
     case TRIP_REQUESTED:
         *event = ON_SEARCH_TIMEOUT;
-        if (open->found_nobody && open->is_ours && open->trip.request.is_immediate &&
-            status->offers == 0)
+        if (open->found_nobody && open->is_ours && open->is_told &&
+            open->trip.request.is_immediate && status->offers == 0)
             return dispatch->now_ms;
         return status->searching_since_ms + dispatch->options.search_timeout_ms + delay_ms;
     case TRIP_OFFERED:

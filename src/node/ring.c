@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/system.h"
 #include "node/batch.h"
 
 static const struct {
@@ -45,6 +46,7 @@ static void be_ready(struct node *node, enum err err, const char *detail)
 static void on_warmed(void *context, bool is_whole)
 {
     struct node *node = context;
+    supply_doubt(node->supply, system_epoch_ms()); /* After a join, their last owners live on. */
     if (is_whole && node->cluster != NULL)
         cluster_warm(node->cluster);
     be_ready(node, OK, NULL);

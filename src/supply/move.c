@@ -86,6 +86,12 @@ void supply_adopt(struct supply *supply, int64_t now_ms, const struct driver_rec
         copy_in(supply, record, AT_HOME);
 }
 
+void supply_doubt(struct supply *supply, int64_t now_ms)
+{
+    supply_tick(supply, now_ms);
+    supply->doubted_ms = supply->steady_ms;
+}
+
 void supply_yield(struct supply *supply, int64_t now_ms, const struct ping *ping,
                   void (*tell)(void *context, const struct driver_record *record), void *context)
 {

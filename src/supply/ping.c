@@ -219,7 +219,7 @@ static enum err apply_next(struct supply *supply, int64_t now_ms, struct arrival
 static bool is_settled(const struct supply *supply, const struct driver *driver)
 {
     int64_t age_ms = supply->steady_ms - driver->seen_ms;
-    return age_ms < supply->ttl_ms &&
+    return age_ms < supply->ttl_ms && driver->seen_ms >= supply->doubted_ms &&
            (driver->residence == AT_HOME ||
             (driver->residence == ARRIVING && age_ms >= 2 * (int64_t)LEAVING_MS));
 }

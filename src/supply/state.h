@@ -20,6 +20,7 @@ struct supply {
     int64_t ttl_ms;
     /* Ages go by a steady clock: the caller's, plus all that it has ever stepped back. */
     int64_t steady_ms, stepped_back_ms;
+    int64_t doubted_ms; /* Others may hold the drivers whom we last saw before this. */
 
     struct roster roster;
     struct grid grid;

@@ -135,6 +135,9 @@ static inline bool driver_record_is_better(const struct driver_record *record,
 size_t supply_walk_records(const struct supply *supply, int64_t now_ms, uint64_t *cursor,
                            struct driver_record *out, size_t capacity);
 
+/* Another supply may be home to our drivers too, so each is a stranger for one ping. */
+void supply_doubt(struct supply *supply, int64_t now_ms);
+
 /* Gives a driver a home here, unless we have a later fix or the record breaks a limit. */
 void supply_adopt(struct supply *supply, int64_t now_ms, const struct driver_record *record);
 

@@ -82,10 +82,31 @@ void route_piece_seal(struct route_piece *piece, struct buf *out)
     *piece = (struct route_piece){0};
 }
 
+/* Leaders store their pieces in any order, and each may have begun at the pickup. So a piece is
+ * merged in by time, less such a second beginning. Returns the new count. */
+static size_t merge_piece(struct route_fix *fixes, size_t count, const struct route_fix *piece,
+                          size_t len)
+{
+    if (count > 0 && len > 0 && piece->at_ms <= fixes->at_ms) {
+        piece++;
+        len--;
+    }
+    size_t end = count + len;
+    for (size_t to = end; len > 0;) {
+        if (count > 0 && fixes[count - 1].at_ms > piece[len - 1].at_ms)
+            fixes[--to] = fixes[--count];
+        else
+            fixes[--to] = piece[--len];
+    }
+    return end;
+}
+
 int64_t route_distance_m(struct cells pieces, struct arena *arena)
 {
     VEC(struct route_fix) fixes = {0};
+    VEC(struct route_fix) piece = {0};
     for (size_t i = 0; i < pieces.len; i++) {
+        piece.len = 0;
         yyjson_val *body = json_parse(pieces.items[i].body, arena); /* If not, it is a gap. */
         struct slice polyline = json_slice(yyjson_obj_get(body, "polyline6"));
         struct slice times = json_slice(yyjson_obj_get(body, "times"));
@@ -94,9 +115,12 @@ int64_t route_distance_m(struct cells pieces, struct arena *arena)
         int64_t lng_e6 = 0;
         while (take_difference(&polyline, &lat_e6) && take_difference(&polyline, &lng_e6) &&
                take_difference(&times, &at_ms))
-            *VEC_PUSH(&fixes) =
+            *VEC_PUSH(&piece) =
                 (struct route_fix){{(int32_t)(lat_e6 * 10), (int32_t)(lng_e6 * 10)}, at_ms};
+        VEC_RESERVE(&fixes, piece.len + 1); /* So that it is never NULL. */
+        fixes.len = merge_piece(fixes.items, fixes.len, piece.items, piece.len);
     }
+    free(piece.items);
     double distance_m = odometer_distance_m(fixes.items, fixes.len);
     free(fixes.items);
     return llround(distance_m);

@@ -21,6 +21,7 @@ from harness import (
     place,
     run,
 )
+from redis_servers import Redis
 from rings import PATIENT, Ring, address_of, free_address, statuses
 from support import refusal
 
@@ -49,7 +50,7 @@ def listed(node, **query):
 
 
 def test_every_node_shows_the_same_ring(ring, hailer):
-    at = ring.border()
+    at = ring.inland(ring.nodes[1])
     views = [node.get("/v1/ring", **place(at)).json() for node in ring]
     assert [view["self"] for view in views] == [address_of(node) for node in ring]
     assert len({(view["area"], view["owner"]) for view in views}) == 1
@@ -295,6 +296,127 @@ def test_a_rolling_restart_keeps_drivers_and_routes(ring):
     ring.nodes[1].step(trip, "complete", "busy").json()
     fare = ring.nodes[2].await_trip(trip, state="BILLED")["fare"]
     assert fare["distance_meters"] == pytest.approx(600, rel=0.05)
+
+
+def round_a_corner(at, start):
+    """Twenty fixes of the driver `busy`, over 1,000 m."""
+    path = [moved(at, 50 * min(i, 10), 50 * max(i - 10, 0)) for i in range(1, 21)]
+    return [fix("busy", p, timestamp_epoch_ms=start + 2500 * i) for i, p in enumerate(path, 1)]
+
+
+def billed_m(node, trip):
+    return node.await_trip(trip, state="BILLED")["fare"]["distance_meters"]
+
+
+def test_a_join_in_the_first_minute_of_a_ride_changes_no_fare(ring):
+    one, _, late = ring
+    at = ring.inland(late)
+    late.stop()
+    trip = one.trip_in("IN_TRANSIT", "busy", at)
+    fixes = round_a_corner(at, now_ms())
+    one.ping_all(fixes[:10])
+    late.start()
+    ring.await_agreement()
+    one.ping_all(fixes[10:])
+    one.step(trip, "complete", "busy").json()
+    assert billed_m(one, trip) == pytest.approx(1000, rel=0.02)
+
+
+def test_a_leader_that_pauses_and_comes_back_changes_no_fare(ring):
+    sleeper, one, _ = ring
+    at = ring.inland(sleeper)
+    trip = one.trip_in("IN_TRANSIT", "busy", at)
+    fixes = round_a_corner(at, now_ms())
+    one.ping_all(fixes[:7])
+    sleeper.process.send_signal(signal.SIGSTOP)
+    try:
+        eventually(lambda: statuses(one)[address_of(sleeper)] == "faulty")
+        one.ping_all(fixes[7:14])
+    finally:
+        sleeper.process.send_signal(signal.SIGCONT)
+    ring.await_agreement()
+    one.ping_all(fixes[14:])
+    one.step(trip, "complete", "busy").json()
+    assert billed_m(one, trip) == pytest.approx(1000, rel=0.02)
+
+
+def test_a_leader_that_crashes_leaves_a_straight_line_from_the_pickup(ring):
+    victim, one, _ = ring
+    at = ring.inland(victim)
+    trip = one.trip_in("IN_TRANSIT", "busy", at)
+    fixes = round_a_corner(at, now_ms())
+    one.ping_all(fixes[:8])
+    victim.kill()
+    one.ping_all(fixes[8:])
+    one.step(trip, "complete", "busy").json()
+    assert billed_m(one, trip) == pytest.approx(1000, rel=0.02)
+
+
+def test_a_sockets_complete_does_not_overtake_its_pings(ring, websocket):
+    at = moved(ring.border(), north=-300)
+    leader = ring.owner(at)
+    trip = leader.trip_in("IN_TRANSIT", "busy", at)
+    phone = websocket(leader, "/driver?id=busy")
+    leader.process.send_signal(signal.SIGSTOP)  # So that it reads them all at once.
+    try:
+        for ping in round_a_corner(at, now_ms()):
+            phone.send(**ping)
+        phone.send(type="complete", trip_uuid=trip)
+    finally:
+        leader.process.send_signal(signal.SIGCONT)
+    assert billed_m(leader, trip) == pytest.approx(1000, rel=0.02)
+
+
+def test_a_driver_whom_a_newcomer_read_from_redis_can_go_offline(new_ring, cleanup):
+    cache = cleanup.enter_context(Redis("redis", ()))
+    ring = new_ring(*PATIENT, "--redis", cache.url)
+    one, _, late = ring
+    at = ring.inland(late)
+    late.stop()
+    one.ping("d", at)
+    eventually(lambda: cache.client.keys("*:records:*"))
+    late.start()
+    ring.await_agreement()
+    one.ping("d", at, status="OFFLINE")
+    assert one.nearby(at) == []
+
+
+def test_a_node_that_is_alone_takes_nobody_elses_driver_for_silent(new_ring, serve):
+    flags = ("--silent-driver-timeout", "2s")
+    ring = new_ring(*flags, count=1)
+    (node,) = ring
+    serve("--ring-listen", free_address(), *flags, shards=ring.shards)
+    node.ping("d")
+    trip = node.book()
+    node.await_trip(trip, offered_driver="d")
+    node.step(trip, "accept", "d").json()
+    for _ in range(15):
+        node.ping("d")
+        time.sleep(0.2)
+    assert node.states(trip)[-2:] == ["OFFERED", "ACCEPTED"]
+
+
+def test_a_line_that_broke_is_mended_before_it_is_needed(ring):
+    sleeper, one, _ = ring
+    at = ring.inland(sleeper)
+    one.ping("d", at)
+    sleeper.process.send_signal(signal.SIGSTOP)
+    try:
+        assert search(one, at)["partial"]
+    finally:
+        sleeper.process.send_signal(signal.SIGCONT)
+    time.sleep(3)
+    assert ids(one.nearby(at)) == ["d"]
+
+
+def test_a_node_that_is_alone_closes_nobody_elses_ride(new_ring, serve):
+    ring = new_ring(count=2)
+    one, two = ring
+    at = ring.inland(two)
+    serve("--ring-listen", free_address(), shards=ring.shards)
+    one.ping_all([fix(f"d{i}", at) for i in range(30)])
+    for i in range(30):
+        one.post(f"/ride?rider=r{i}&lat={at[0]}&lng={at[1]}").json()
 
 
 def test_a_ring_needs_the_same_store_and_the_same_secret(serve, new_shards, tmp_path):
