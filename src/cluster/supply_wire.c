@@ -2,7 +2,8 @@
 
 /* Each is followed by the driver's id and category. */
 
-struct packed_ping {
+/* Filled in where it will lie: a copy of fields that were only just stored would wait for them. */
+struct __attribute__((packed, may_alias)) packed_ping {
     double lat_deg, lng_deg;
     int64_t at_ms;
     float bearing_deg, speed_mps;
@@ -28,7 +29,8 @@ struct packed_record {
 
 void wire_put_ping(struct buf *out, const struct ping *ping, uint32_t index)
 {
-    struct packed_ping packed = {
+    char *room = buf_reserve(out, sizeof(struct packed_ping));
+    *(struct packed_ping *)room = (struct packed_ping){
         ping->lat_deg,
         ping->lng_deg,
         ping->at_ms,
@@ -40,7 +42,7 @@ void wire_put_ping(struct buf *out, const struct ping *ping, uint32_t index)
         (uint8_t)ping->driver.len,
         (uint8_t)ping->category.len,
     };
-    WIRE_PUT(out, packed);
+    buf_commit(out, room + sizeof(struct packed_ping));
     buf_put(out, ping->driver);
     buf_put(out, ping->category);
 }

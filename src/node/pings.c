@@ -74,15 +74,14 @@ static void chunk_flush(struct chunk *chunk)
     chunk->len = 0;
 }
 
-static void chunk_add(struct chunk *chunk, const struct ping *ping, uint32_t index)
+/* Takes in the ping that has been put just past the end. */
+static void chunk_grow(struct chunk *chunk)
 {
-    if (!ping_can_travel(ping)) {
+    const struct ping *ping = &chunk->pings[chunk->len];
+    uint32_t index = chunk->indexes[chunk->len];
+    if (!ping_can_travel(ping))
         apply((struct intake){.batch = chunk->batch, .pings = ping, .first = index}, 1, false);
-        return;
-    }
-    chunk->pings[chunk->len] = *ping;
-    chunk->indexes[chunk->len] = index;
-    if (++chunk->len == CHUNK_PINGS)
+    else if (++chunk->len == CHUNK_PINGS)
         chunk_flush(chunk);
 }
 
@@ -93,10 +92,13 @@ static void route(struct chunk *ours, const struct ping *ping, uint32_t index)
     struct peer *owner = NULL;
     if (ping_can_travel(ping) && point_from_degrees(ping->lat_deg, ping->lng_deg, &at, NULL) == OK)
         owner = node_owner(ours->batch->node, at);
-    if (owner != NULL)
+    if (owner != NULL) {
         wire_put_ping(&owner->draft, ping, index);
-    else
-        chunk_add(ours, ping, index);
+        return;
+    }
+    ours->pings[ours->len] = *ping;
+    ours->indexes[ours->len] = index;
+    chunk_grow(ours);
 }
 
 static void dispatch_parcels(struct ping_batch *batch, int64_t started_ms);
@@ -280,9 +282,8 @@ void node_answer_pings(struct node *node, struct question question, struct slice
     struct chunk ours; /* Too large to zero. */
     ours.batch = node_begin_pings(node, answer_delivery, &delivery, sizeof delivery);
     ours.len = 0;
-    struct ping ping;
-    for (uint32_t index; wire_take_ping(&body, &ping, &index);)
-        chunk_add(&ours, &ping, index);
+    while (wire_take_ping(&body, &ours.pings[ours.len], &ours.indexes[ours.len]))
+        chunk_grow(&ours);
     chunk_flush(&ours);
     ours.batch->is_lost = body.len > 0;
     node_end_pings(ours.batch);
