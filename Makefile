@@ -17,6 +17,8 @@ THREADED_E2E = $(addprefix tests/e2e/test_,billing.py crowds.py durability.py ev
 # What depends on the back end, and so runs on MariaDB and MySQL too.
 STACK_TESTS = tests/stack $(addprefix tests/e2e/test_,billing.py booking.py cells.py crowds.py \
 	durability.py events.py indexes.py steps.py triggers.py)
+# These start a MariaDB of their own, in a network of their own, so once is enough.
+PARTITION_TESTS = tests/stack/test_partitions.py
 # A short way through every part of the MySQL back end, for the sanitizers.
 STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
 	-k 'model or race or failover or failed_shard or trusted or unhelpful or vain or become_three'
@@ -47,7 +49,8 @@ test:
 test-stack: all
 	@scripts/setup test stack
 	printf '%s\n' mariadb mysql | HAILER=$(BUILD)/hailer xargs -P 2 -I STORE \
-		$(PYTEST) --store=STORE $(STACK_TESTS) $(ARGS)
+		$(PYTEST) --store=STORE --ignore=$(PARTITION_TESTS) $(STACK_TESTS) $(ARGS)
+	HAILER=$(BUILD)/hailer $(PYTEST) $(PARTITION_TESTS) $(ARGS)
 	for kind in address thread; do \
 		$(CONFIGURE) -B $(BUILD)/$$kind -DHAILER_SANITIZE=$$kind && \
 		cmake --build $(BUILD)/$$kind --target hailer || exit; \
