@@ -1,0 +1,51 @@
+/* A service at the far end of HTTP, such as OpenSearch or S3: where it is, and who we are to it. */
+#pragma once
+
+#include <curl/curl.h>
+
+#include "feed/aws.h"
+
+struct remote_options {
+    const char *name; /* For messages, which never word the URL: it may hold a secret. */
+    const char *url;
+    const char *ca_file;
+    const char *user, *password;
+    const char *aws_service; /* If set, requests are signed for it, with `aws`. */
+    const struct aws_options *aws;
+    long timeout_ms;
+    size_t reply_max;
+};
+
+/* Borrows what its options point to. */
+struct remote {
+    struct remote_options options;
+    struct aws_credentials credentials;
+    CURL *easy; /* For remote_call(), whose connection it keeps open. */
+};
+
+struct remote_call {
+    const char *method;
+    const char *target; /* Follows the URL. Encoded and with its query sorted, as AWS signs it. */
+    const char *content_type;
+    struct slice body; /* Borrowed until the call ends. */
+
+    long status;
+    struct buf reply; /* The caller's to free. */
+
+    size_t reply_max;
+    struct curl_slist *headers;
+};
+
+/* Call remote_fini() whatever this returns. */
+enum err remote_init(struct remote *remote, const struct remote_options *options,
+                     struct diag *diag);
+void remote_fini(struct remote *remote);
+
+/* Blocks. OK means that a whole reply came, of any status. It reads the credentials afresh, so a
+ * file of temporary ones may be renewed under it. */
+enum err remote_call(struct remote *remote, struct remote_call *call, struct diag *diag);
+
+/* The two halves of a call, for whoever runs the handle in between. */
+void remote_begin(const struct remote *remote, struct remote_call *call, CURL *easy);
+enum err remote_end(const struct remote *remote, struct remote_call *call, CURL *easy,
+                    CURLcode code, struct diag *diag);
