@@ -44,10 +44,11 @@ static enum err insert_cell(struct sqlite *sqlite, struct cell *cell, int64_t no
     struct slice body = body_pack(&sqlite->codec, cell->body);
     sqlite3_stmt *insert = statement_bind(sqlite, INSERT_CELL, cell->key, ++sqlite->last_id);
     sqlite3_bind_blob(insert, BODY, body.len > 0 ? body.data : "", (int)body.len, NULL);
-    sqlite3_bind_int(insert, IS_DELETED, cell->is_deleted);
-    sqlite3_bind_int64(insert, CREATED_AT, now_ms);
     cell->added_id = sqlite->last_id;
-    cell->created_at_ms = now_ms;
+    if (!cell->is_copy)
+        cell->created_at_ms = now_ms;
+    sqlite3_bind_int(insert, IS_DELETED, cell->is_deleted * DELETED_BIT | cell->is_copy * COPY_BIT);
+    sqlite3_bind_int64(insert, CREATED_AT, cell->created_at_ms);
     recent_add(sqlite->recent, cell->key, sqlite->last_id);
     return statement_run(sqlite, insert, diag);
 }

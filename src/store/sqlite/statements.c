@@ -91,7 +91,8 @@ struct cell statement_cell(sqlite3_stmt *row)
     }
     if (fields >= CREATED_AT) {
         cell.body = bytes_of(row, BODY);
-        cell.is_deleted = number_of(row, IS_DELETED) != 0;
+        cell.is_deleted = (number_of(row, IS_DELETED) & DELETED_BIT) != 0;
+        cell.is_copy = (number_of(row, IS_DELETED) & COPY_BIT) != 0;
         cell.created_at_ms = (int64_t)number_of(row, CREATED_AT);
     }
     return cell;

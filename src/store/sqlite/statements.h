@@ -34,6 +34,9 @@ enum statement {
 /* A parameter has one number in every statement, and a selected column has that place. */
 enum field { ROW = 1, COLUMN, REF, ADDED_ID, BODY, IS_DELETED, CREATED_AT, END = REF };
 
+/* Of `is_deleted`. Only a restored store has copies, so no other pays for a column of their own. */
+enum { DELETED_BIT = 1, COPY_BIT = 2 };
+
 struct sqlite {
     struct db db;
     struct sqlite_file file;
