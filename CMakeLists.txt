@@ -15,7 +15,8 @@ set(geo_libraries h3)
 set(net_libraries llhttp PkgConfig::uv PkgConfig::nghttp2 PkgConfig::crypto)
 set(store_libraries PkgConfig::sqlite PkgConfig::zstd PkgConfig::uv PkgConfig::mariadb
     murmurhash)
-set(feed_libraries PkgConfig::curl)
+set(feed_libraries PkgConfig::curl PkgConfig::inih)
+set(export_libraries PkgConfig::kafka)
 set(sim_libraries csv)
 set(cli_libraries PkgConfig::inih)
 

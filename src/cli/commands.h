@@ -11,3 +11,9 @@ enum err command_copy(const struct settings *settings, struct diag *diag);
 enum err command_move(const struct settings *settings, struct diag *diag);
 enum err command_forget(const struct settings *settings, struct diag *diag);
 enum err command_prune(const struct settings *settings, struct diag *diag);
+enum err command_restore(const struct settings *settings, struct diag *diag);
+
+enum err command_relay(const struct settings *settings, struct diag *diag);
+enum err command_sink_opensearch(const struct settings *settings, struct diag *diag);
+enum err command_sink_s3(const struct settings *settings, struct diag *diag);
+enum err command_trips_search(const struct settings *settings, struct diag *diag);

@@ -4,7 +4,11 @@
 
 #include "base/arena.h"
 #include "base/mem.h"
+#include "export/kafka.h"
+#include "export/s3.h"
+#include "feed/opensearch.h"
 #include "feed/triggers.h"
+#include "feed/trip_query.h"
 #include "sim/load.h"
 #include "store/shards.h"
 
@@ -17,6 +21,11 @@ enum command {
     COPY = 32,
     BACKUP = 64,
     FORGET = 128,
+    RELAY = 1 << 16,
+    SINK_OPENSEARCH = 1 << 17,
+    SINK_S3 = 1 << 18,
+    RESTORE = 1 << 19,
+    TRIPS_SEARCH = 1 << 20,
 };
 
 struct settings {
@@ -42,6 +51,14 @@ struct settings {
     struct texts drains;
     const char *to;
     const char *follower;
+    struct kafka_options kafka;
+    const char *metrics_listen;
+    const char *group;
+    struct aws_options aws;
+    struct opensearch_options opensearch;
+    struct s3_options s3;
+    int64_t archive_interval_ms;
+    const char *terms[TERM_COUNT];
 
     struct arena arena; /* Holds the text. */
 };
