@@ -38,30 +38,41 @@ static const struct subcommand {
     {"store forget", FORGET, command_forget,
      "Delete what a removed index or webhook has left in the shards.",
      "--follower index-0729b85c --shard mysql://hailer@db0/hailer"},
+    {"relay", RELAY, command_relay, "Publish every cell to Kafka.",
+     "--shard mysql://hailer@db0/hailer --kafka localhost:9092"},
 };
 
 static void print_commands(FILE *to, const char *prefix)
 {
     for (size_t i = 0; i < ARRAY_LEN(subcommands); i++)
         if (strncmp(subcommands[i].name, prefix, strlen(prefix)) == 0)
-            fprintf(to, "  %-13s %s\n", subcommands[i].name, subcommands[i].summary);
+            fprintf(to, "  %-15s %s\n", subcommands[i].name, subcommands[i].summary);
 }
 
-static void print_store_usage(FILE *to)
+static bool is_group(const char *word)
 {
-    fputs("Usage: hailer store COMMAND [FLAGS]\n\n", to);
-    print_commands(to, "store ");
-    fputs("\n`hailer store COMMAND --help` lists a command's flags.\n", to);
+    return strcmp(word, "store") == 0 || strcmp(word, "sink") == 0 || strcmp(word, "trips") == 0;
 }
 
-static void print_usage(FILE *to)
+static void print_group_usage(FILE *to, const char *group)
 {
+    fprintf(to, "Usage: hailer %s COMMAND [FLAGS]\n\n", group);
+    print_commands(to, group);
+    fprintf(to, "\n`hailer %s COMMAND --help` lists a command's flags.\n", group);
+}
+
+static void print_usage(FILE *to, const char *group)
+{
+    if (group != NULL) {
+        print_group_usage(to, group);
+        return;
+    }
     fputs("Hailer is a real-time dispatch server for ride-hailing and taxi fleets.\n\n"
           "Usage: hailer COMMAND [FLAGS]\n\n",
           to);
     print_commands(to, "");
     fputs(
-        "  settings      Print every setting, as Markdown.\n\n"
+        "  settings        Print every setting, as Markdown.\n\n"
         "`hailer COMMAND --help` lists a command's flags; `hailer --version` names the release.\n",
         to);
 }
@@ -138,15 +149,15 @@ static int match(const struct subcommand *subcommand, int argc, char **argv)
 }
 
 /* For when no subcommand is named. `name` stands in its place, and is NULL if nothing does. */
-static int explain(void (*print)(FILE *to), const char *name)
+static int explain(const char *group, const char *name)
 {
     if (name != NULL && (asks_for_help(name) || strcmp(name, "help") == 0)) {
-        print(stdout);
+        print_usage(stdout, group);
         return EXIT_SUCCESS;
     }
     if (name != NULL)
         fprintf(stderr, "hailer: no such command: %s\n\n", name);
-    print(stderr);
+    print_usage(stderr, group);
     return EXIT_USAGE;
 }
 
@@ -158,13 +169,13 @@ int main(int argc, char **argv)
             return run(&subcommands[i], argc - 1 - words, argv + 1 + words);
     }
     const char *name = argc > 1 ? argv[1] : "";
-    if (strcmp(name, "store") == 0)
-        return explain(print_store_usage, argv[2]);
+    if (is_group(name))
+        return explain(name, argv[2]);
     if (strcmp(name, "settings") == 0)
         print_settings();
     else if (strcmp(name, "--version") == 0)
         puts("hailer " HAILER_VERSION);
     else
-        return explain(print_usage, argv[1]);
+        return explain(NULL, argv[1]);
     return EXIT_SUCCESS;
 }

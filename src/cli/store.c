@@ -82,9 +82,11 @@ enum err command_forget(const struct settings *settings, struct diag *diag)
     TRY(need_shards(settings, &options, diag));
     struct slice follower = slice_of(settings->follower != NULL ? settings->follower : "");
     if (!slice_take_prefix(&(struct slice){follower.data, follower.len}, SLICE("index-")) &&
-        !slice_take_prefix(&(struct slice){follower.data, follower.len}, SLICE("webhook")))
-        return FAIL(diag, ERR_INVALID,
-                    "--follower: expected that of an index or a webhook, such as index-0729b85c");
+        !slice_take_prefix(&(struct slice){follower.data, follower.len}, SLICE("webhook")) &&
+        !slice_take_prefix(&(struct slice){follower.data, follower.len}, SLICE("relay:")))
+        return FAIL(
+            diag, ERR_INVALID,
+            "--follower: expected that of an index, a webhook or a relay, such as index-0729b85c");
 
     struct arena arena = {0};
     struct query aside = side_list_query(follower, 0, &arena);

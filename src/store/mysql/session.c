@@ -108,6 +108,12 @@ bool session_is_sound(struct session *session)
            take_due_reply(session) && !is_ready(mysql_get_socket(session->handle), POLLIN, 0);
 }
 
+MYSQL *session_lend(struct session *session)
+{
+    current = session;
+    return session->handle;
+}
+
 void session_roll_back(struct session *session)
 {
     if (session->handle == NULL || session->is_reply_due)

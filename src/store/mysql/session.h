@@ -55,6 +55,10 @@ enum err session_finish(struct session *session, struct diag *diag);
 enum err session_run(struct session *session, struct diag *diag);
 enum err session_ask(struct session *session, uint64_t *numbers, size_t count, struct diag *diag);
 
+/* The handle, for the connector's other calls. They wait as ours do, until this thread next uses
+ * another session. */
+struct st_mysql *session_lend(struct session *session);
+
 /* Ends the transaction without waiting for the answer. */
 void session_roll_back(struct session *session);
 
