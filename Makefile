@@ -45,9 +45,10 @@ test:
 
 # The two servers are tested side by side, since most of the time goes in waiting.
 test-stack: all
-	@scripts/setup test stack
+	@scripts/setup test stack export
 	printf '%s\n' mariadb mysql | HAILER=$(BUILD)/hailer xargs -P 2 -I STORE \
 		$(PYTEST) --store=STORE $(STACK_TESTS) $(ARGS)
+	HAILER=$(BUILD)/hailer $(PYTEST) tests/export $(ARGS)
 	for kind in address thread; do \
 		$(CONFIGURE) -B $(BUILD)/$$kind -DHAILER_SANITIZE=$$kind && \
 		cmake --build $(BUILD)/$$kind --target hailer || exit; \

@@ -81,6 +81,8 @@ class Broker:
         }
         if second := self.settings.get("listeners"):
             settings["listeners"] = f"{listeners},{second}://127.0.0.1:{self.second_port}"
+            protocols = f"PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,{second}:{second}"
+            settings["listener.security.protocol.map"] = protocols
         self._file = self.folder / "server.properties"
         self._file.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
         tool = self._java("kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", self._file)

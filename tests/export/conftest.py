@@ -9,8 +9,9 @@ import pytest
 
 pytest.register_assert_rewrite("kafka_support")
 
-from kafka_servers import Broker  # noqa: E402
 from kafka_support import Daemon, Topic  # noqa: E402
+
+from kafka_servers import Broker  # noqa: E402
 
 TOPIC_NUMBERS = itertools.count()
 

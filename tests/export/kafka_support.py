@@ -1,13 +1,15 @@
 """Topics, through kafka-python, which shares nothing with librdkafka; and relays and sinks."""
 
+import base64
 import contextlib
 import functools
 import json
+import random
 import subprocess
 import threading
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
-from kafka.admin import NewTopic
+from kafka.admin import ConfigResource, NewTopic
 
 from harness import HAILER, PATIENCE_S, Server, environment, eventually
 
@@ -38,6 +40,11 @@ class Topic:
         settings = {"max.message.bytes": "2097152", **(settings or {})}
         with contextlib.closing(KafkaAdminClient(**self._client)) as admin:
             admin.create_topics([NewTopic(self.name, partitions, 1, topic_configs=settings)])
+
+    def configure(self, settings):
+        """Replaces all of the topic's own settings."""
+        with contextlib.closing(KafkaAdminClient(**self._client)) as admin:
+            admin.alter_configs([ConfigResource("TOPIC", self.name, settings)])
 
     def produce(self, records):
         """Sends each (key, value), as bytes, to the topic, which must exist."""
@@ -103,3 +110,56 @@ class Daemon(Server):
             eventually(lambda: text in self.log)
         except AssertionError:
             raise AssertionError(f"no {text!r} in:\n{self.log}") from None
+
+
+def largest_body():
+    """It does not compress."""
+    return b'"%s"' % base64.b64encode(random.Random(1).randbytes(1 << 20))[: (1 << 20) - 2]
+
+
+def put_cells(server, numbers, ref=1, padding=0):
+    cells = [
+        {"row_key": f"row-{n}", "column_name": "note", "ref_key": ref, "body": [n, " " * padding]}
+        for n in numbers
+    ]
+    for first in range(0, len(cells), 2000):
+        reply = server.post("/v1/cells", {"cells": cells[first : first + 2000]}).json()
+        assert {result["status"] for result in reply["results"]} == {201}
+
+
+def stored_cells(server):
+    """Every shard's feed, as far as it goes now."""
+    cells = []
+    for shard in range(len(server.get("/v1/shards").json()["shards"])):
+        path, after = f"/v1/shards/{shard}/cells", 0
+        while page := server.get(path, after=after, limit=10_000).json()["cells"]:
+            cells += page
+            after = page[-1]["added_id"]
+    return cells
+
+
+def assert_relayed(server, topic):
+    """Waits until the topic has the store's cells, and no others, and returns them. A cell may
+    come again, but never for the first time after a later one of its row and shard."""
+    stored = {(cell["shard"], cell["added_id"]): cell for cell in stored_cells(server)}
+    relayed, reached, seen = {}, {}, 0
+
+    def missing():
+        nonlocal seen
+        for record in topic.records()[seen:]:
+            seen, cell = seen + 1, json.loads(record.value)
+            place, row = (cell["shard"], cell["added_id"]), (cell["shard"], cell["row_key"])
+            if place not in relayed:
+                assert cell["added_id"] > reached.get(row, 0)
+                reached[row] = cell["added_id"]
+            assert relayed.setdefault(place, cell) == cell
+        return stored.keys() - relayed.keys()
+
+    eventually(lambda: not missing())
+    assert relayed == stored
+    return list(stored.values())
+
+
+def await_checkpoint(relay, added_id):
+    relay.await_log("relaying")
+    eventually(lambda: relay.metric("hailer_relay_checkpoint") == added_id)

@@ -4,6 +4,7 @@
 #include <uv.h>
 
 #include "base/digits.h"
+#include "base/log.h"
 #include "base/mem.h"
 #include "base/system.h"
 #include "export/dead_letters.h"
@@ -32,7 +33,7 @@ struct outbox {
     rd_kafka_topic_t *topic;
     size_t batch_bytes;
     struct dead_letters *dead_letters;
-    metric *cells, *bytes, *dead, *errors, *held;
+    metric *cells, *bytes, *dead, *refusals, *held;
 
     uv_mutex_t lock;
     uv_cond_t has_room;
@@ -85,7 +86,10 @@ static void settle(struct parcel *parcel, rd_kafka_resp_err_t refusal)
 
 static bool bury(struct outbox *outbox, const struct dead_letter *letter)
 {
-    bool is_buried = dead_letters_send(outbox->dead_letters, letter, NULL) == OK;
+    struct diag why;
+    bool is_buried = dead_letters_send(outbox->dead_letters, letter, &why) == OK;
+    if (!is_buried)
+        LOG_ERROR("%s must wait to become a dead letter: %s", letter->origin, why.text);
     *outbox->dead += is_buried;
     return is_buried;
 }
@@ -104,7 +108,7 @@ static void settle_record(struct parcel *parcel, struct slice key, struct slice 
         if (bury(outbox, &(struct dead_letter){key, value, rd_kafka_err2str(code), origin.text}))
             code = RD_KAFKA_RESP_ERR_NO_ERROR;
     }
-    *outbox->errors += code != RD_KAFKA_RESP_ERR_NO_ERROR;
+    *outbox->refusals += code != RD_KAFKA_RESP_ERR_NO_ERROR;
     settle(parcel, code);
 }
 
@@ -246,7 +250,7 @@ static void add_metrics(struct outbox *outbox, struct monitor *monitor)
         {METRIC_COUNTER, "hailer_relay_refusals_total", "Cells that Kafka has refused."},
         {METRIC_GAUGE, "hailer_relay_unconfirmed_bytes", "Memory held until Kafka confirms."},
     };
-    metric **places[] = {&outbox->cells, &outbox->bytes, &outbox->dead, &outbox->errors,
+    metric **places[] = {&outbox->cells, &outbox->bytes, &outbox->dead, &outbox->refusals,
                          &outbox->held};
     for (size_t i = 0; i < ARRAY_LEN(families); i++)
         *places[i] = monitor_metric(monitor, families[i], NULL);
