@@ -41,6 +41,7 @@ static const struct route {
     ROUTE(HTTP, "GET", "/v1/shards/*/cells", get_feed),
     ROUTE(HTTP, "GET", "/v1/shards", get_shards),
     ROUTE(HTTP, "GET", "/v1/dispatch/trips", get_trips),
+    ROUTE(HTTP, "GET", "/v1/dispatch/search", get_search),
     ROUTE(HTTP, "GET", "/v1/indexes/*", get_index),
     ROUTE(HTTP, "GET", "/v1/triggers", get_triggers),
     ROUTE(HTTP, "GET", "/v1/triggers/*", get_trigger),

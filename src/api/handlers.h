@@ -24,6 +24,9 @@ enum err path_cell_key(struct call *call, struct cell_key *out);
 /* lists.c */
 handler get_trips, get_index, get_triggers, get_trigger, post_replay;
 
+/* search.c */
+handler get_search;
+
 /* driver_socket.c */
 handler open_driver_socket;
 

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "api/api.h"
+#include "api/search.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "cli/commands.h"
@@ -15,6 +16,7 @@ struct service {
     struct node *node;
     struct api *api;
     struct server *server;
+    struct finder *finder; /* NULL without --opensearch. */
     enum err result;
     struct diag *diag;
 };
@@ -52,6 +54,9 @@ static void on_signal(uv_signal_t *signal, int number)
 static void run(struct service *service)
 {
     service->api = api_new(&service->loop, service->node);
+    if (service->finder != NULL)
+        finder_start(service->finder, &service->loop);
+    api_search_with(service->finder);
     for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
         uv_signal_init(&service->loop, &service->signals[i]);
         uv_signal_start(&service->signals[i], on_signal, stop_signals[i]);
@@ -60,6 +65,8 @@ static void run(struct service *service)
 
     /* The node answers every caller first, and then the server sends those answers off. */
     node_close(service->node);
+    if (service->finder != NULL)
+        finder_close(service->finder);
     if (service->server != NULL)
         server_close(service->server);
     api_close(service->api);
@@ -110,11 +117,14 @@ enum err command_serve(const struct settings *settings, struct diag *diag)
     service.result = check_settings(settings, &tariff, diag);
     if (service.result == OK)
         service.result = triggers_init(&triggers, &settings->triggers, &tariff, diag);
+    if (service.result == OK && settings->opensearch.url != NULL)
+        service.result = finder_new(&settings->opensearch, &settings->aws, &service.finder, diag);
     if (service.result == OK)
         service.result = node_open(&service.loop, &options, &service.node, diag);
     if (service.result == OK)
         run(&service);
     uv_loop_close(&service.loop);
+    finder_free(service.finder);
     triggers_fini(&triggers);
     tariff_fini(&tariff);
     return service.result;

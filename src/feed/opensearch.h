@@ -4,6 +4,13 @@
 #include "base/json_read.h"
 #include "feed/remote.h"
 
+enum { OPENSEARCH_INDEX_MAX = 200 };
+
+#define OPENSEARCH_ADVICE                                                                          \
+    "no search index is configured: give --opensearch URL, and fill it with `hailer relay` and "   \
+    "`hailer sink opensearch`. GET /v1/dispatch/trips lists trips by rider, driver, state and "    \
+    "time without one"
+
 struct opensearch_options {
     const char *url; /* NULL if there is none. */
     const char *index;

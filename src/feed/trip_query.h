@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/json_read.h"
+#include "geo/point.h"
 
 enum trip_term {
     TERM_RIDER,
@@ -28,6 +29,9 @@ enum trip_term {
 /* Checks the terms, of which the empty ones are not given, and writes the body of a _search. */
 enum err trip_query_put_request(struct buf *out, const struct slice terms[TERM_COUNT],
                                 size_t *limit, struct diag *diag);
+
+/* As a geo_point. */
+void trip_query_put_point(struct buf *out, struct point point);
 
 /* Makes {"trips":[...],"next_cursor"} of the reply to that request. */
 enum err trip_query_put_page(struct buf *out, yyjson_val *reply, size_t limit, struct arena *arena,

@@ -1,0 +1,35 @@
+#include "api/search.h"
+
+#include "api/handlers.h"
+
+static struct finder *trip_finder;
+
+void api_search_with(struct finder *finder)
+{
+    trip_finder = finder;
+}
+
+static void on_found(void *exchange, enum err err, struct slice json, const char *detail)
+{
+    if (err == OK)
+        reply_json(exchange, 200, json);
+    else
+        reply_error(exchange, err, detail);
+}
+
+enum err get_search(struct call *call)
+{
+    if (trip_finder == NULL) {
+        exchange_refuse(call->exchange, 501, OPENSEARCH_ADVICE);
+        return OK;
+    }
+    TRY(query_only(call, TRIP_TERM_NAMES));
+    struct slice terms[TERM_COUNT] = {0}, names = SLICE(TRIP_TERM_NAMES);
+    for (size_t term = 0; term < TERM_COUNT; term++) {
+        struct slice name = slice_cut(&names, ' ');
+        for (size_t i = call->parameter_count; i-- > 0;)
+            if (slice_eq(call->parameters[i].name, name))
+                terms[term] = call->parameters[i].value;
+    }
+    return finder_search(trip_finder, terms, on_found, call->exchange, &call->diag);
+}

@@ -1,0 +1,11 @@
+/* What a restore adds up. Each finding is also logged, as it is made. */
+#pragma once
+
+#include <stdint.h>
+
+struct restore_report {
+    uint64_t objects, repeats, cells;
+    uint64_t damaged; /* Objects and lines. */
+    uint64_t missing; /* Ids, in gaps. */
+    uint64_t closed;  /* Trips. */
+};
