@@ -38,8 +38,17 @@ static const struct subcommand {
     {"store forget", FORGET, command_forget,
      "Delete what a removed index or webhook has left in the shards.",
      "--follower index-0729b85c --shard mysql://hailer@db0/hailer"},
+    {"store restore", RESTORE, command_restore, "Rebuild a store from its archive in S3.",
+     "--s3 s3://my-bucket/cells --data ./restored"},
     {"relay", RELAY, command_relay, "Publish every cell to Kafka.",
      "--shard mysql://hailer@db0/hailer --kafka localhost:9092"},
+    {"sink opensearch", SINK_OPENSEARCH, command_sink_opensearch,
+     "Keep a search index of trips, from Kafka.",
+     "--kafka localhost:9092 --opensearch http://localhost:9200"},
+    {"sink s3", SINK_S3, command_sink_s3, "Archive every cell in S3, from Kafka.",
+     "--kafka localhost:9092 --s3 s3://my-bucket/cells"},
+    {"trips search", TRIPS_SEARCH, command_trips_search, "Search trips in OpenSearch.",
+     "--opensearch http://localhost:9200 --address 'market street'"},
 };
 
 static void print_commands(FILE *to, const char *prefix)
