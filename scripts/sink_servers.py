@@ -173,18 +173,29 @@ class S3(Service):
     variables: Mapping[str, str] = {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
     key_flags = ("--aws-access-key-id", KEY_ID, "--aws-secret-access-key", SECRET)
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._filer_port = free_port()
+        self._grpc_ports = {part: free_port() for part in ("master", "volume", "filer", "s3")}
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        for part, port in self._grpc_ports.items():  # No flag moves these into its folder.
+            Path(f"/tmp/seaweedfs-{part}-grpc-{port}.sock").unlink(missing_ok=True)
+
     def command(self) -> tuple[Sequence[str | Path], Mapping[str, str]]:
         credentials = [{"accessKey": KEY_ID, "secretKey": SECRET}]
         actions = ["Read", "Write", "List"]
         identity = {"name": KEY_ID, "credentials": credentials, "actions": actions}
         (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-        self._filer_port = free_port()
         settings = {
             "dir": self.folder,
             "ip": "127.0.0.1",
             "ip.bind": "127.0.0.1",
             "master.telemetry": "false",
             "master.peers": "none",
+            "master.electionTimeout": "200ms",
+            "master.heartbeatInterval": "50ms",
             "master.volumeSizeLimitMB": 1024,
             "master.port": free_port(),
             "volume.port": free_port(),
@@ -196,13 +207,14 @@ class S3(Service):
             "s3.port.iceberg": 0,
             "s3.localSocket": self.folder / "s3.sock",
             "s3.config": self.folder / "s3.json",
-            **{f"{part}.port.grpc": free_port() for part in ("master", "volume", "filer", "s3")},
+            **{f"{part}.port.grpc": port for part, port in self._grpc_ports.items()},
         }
         flags = [f"-{name}={value}" for name, value in settings.items()]
         return [self.prefix / "bin/weed", "server", *flags], {}
 
     def is_ready(self) -> bool:
-        return fetch(self.port, "GET", "/status")[0] == 200 and self.put("ready", b"ready")
+        """Only an object too large to be kept inline shows that it has a volume."""
+        return fetch(self.port, "GET", "/status")[0] == 200 and self.put("ready", bytes(1 << 20))
 
     def put(self, key: str, content: bytes) -> bool:
         return (
