@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 KIND = Kind(300, is_ordered=True)
 STEADY_PER_SECOND = 10_000
 STEADY_PER_BATCH = 50
+STEADY_IN_FLIGHT = 16  # So that a slow sync does not set the pace.
 DEBEZIUM_JARS = ROOT / ".deps/debezium"
 
 
@@ -90,7 +91,6 @@ class Relay(Server):
         return sum(map(float, values))
 
     def from_binlog(self) -> float:
-        time.sleep(0.5)  # That count is brought up to date four times a second.
         return self.metric("binlog_cells_total")
 
     def await_cells(self, count: int) -> None:
@@ -117,7 +117,7 @@ def drain_backlog(name: str, hailer: Hailer, broker: "Broker", count: int) -> It
 
 
 def backlog(scale: Scale) -> Iterator[Figure]:
-    """A backlog of cells of 300 B: a million in SQLite, and 600,000 in one shard. The time runs
+    """A backlog of cells of 300 B: a million in SQLite, and 400,000 in one shard. The time runs
     from the start of the process to the last confirmation. An earlier pass warms the broker."""
     with kafka_broker() as broker:
         with Hailer() as hailer:
@@ -127,7 +127,7 @@ def backlog(scale: Scale) -> Iterator[Figure]:
             Hailer("--shard", host.create_shard().url) as hailer,
         ):
             allow_replication(host)
-            yield from drain_backlog(name, hailer, broker, scale(600_000, 20_000))
+            yield from drain_backlog(name, hailer, broker, scale(400_000, 20_000))
 
 
 def write_steadily(hailer: Hailer, numbers: range) -> float:
@@ -138,12 +138,15 @@ def write_steadily(hailer: Hailer, numbers: range) -> float:
         request = cells.batch(KIND.rows(some), [KIND.body(n) for n in some])
         time.sleep(max(0, start + done / STEADY_PER_SECOND - time.perf_counter()))
         http.send(request)
-        cells.await_batch(http, len(some))
+        if done >= STEADY_IN_FLIGHT * STEADY_PER_BATCH:
+            cells.await_batch(http, STEADY_PER_BATCH)
+    for _ in range(STEADY_IN_FLIGHT):
+        cells.await_batch(http, STEADY_PER_BATCH)
     return len(numbers) / (time.perf_counter() - start)
 
 
 def latency_of(name: str, hailer: Hailer, broker: "Broker", scale: Scale) -> Figure:
-    warm_up, count = scale(3, 1) * STEADY_PER_SECOND, scale(11, 2) * STEADY_PER_SECOND
+    warm_up, count = scale(3, 1) * STEADY_PER_SECOND, scale(9, 2) * STEADY_PER_SECOND
     with Relay(hailer, broker, name) as relay:
         write_steadily(hailer, range(warm_up))
         rate = write_steadily(hailer, range(warm_up, count))
@@ -161,7 +164,7 @@ def latency_of(name: str, hailer: Hailer, broker: "Broker", scale: Scale) -> Fig
 
 
 def latency(scale: Scale) -> Iterator[Figure]:
-    """10,000 cells/s for 8 s, after 3 s of the same. The time runs from a cell's `created_at`,
+    """10,000 cells/s for 6 s, after 3 s of the same. The time runs from a cell's `created_at`,
     which is taken before its commit begins, to the broker's stamp on its record."""
     with kafka_broker() as broker:
         with Hailer() as hailer:

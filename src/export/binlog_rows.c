@@ -55,7 +55,8 @@ struct cursor {
 static struct slice take(struct cursor *cursor, size_t len)
 {
     if (len > cursor->rest.len) {
-        *cursor = (struct cursor){.is_short = true};
+        cursor->rest.len = 0;
+        cursor->is_short = true;
         return (struct slice){0};
     }
     struct slice taken = {cursor->rest.data, len};

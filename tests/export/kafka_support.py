@@ -99,11 +99,13 @@ class Daemon(Server):
             self.stop()
 
     def metric(self, name):
-        """Its sum over all labels."""
-        lines = [line.split() for line in self.get("/metrics").body.decode().splitlines()]
-        values = [float(line[-1]) for line in lines if line[0].partition("{")[0] == name]
-        assert values, f"no metric {name}"
-        return sum(values)
+        """Its sum over all labels. A process that has just started may not have it yet."""
+
+        def values():
+            lines = [line.split() for line in self.get("/metrics").body.decode().splitlines()]
+            return [float(line[-1]) for line in lines if line[0].partition("{")[0] == name]
+
+        return sum(eventually(values))
 
     def await_log(self, text):
         try:

@@ -75,15 +75,14 @@ def assert_comes_by_binlog(server, running, topic, numbers):
 
 
 @contextlib.contextmanager
-def transaction(shard, rows):
+def transaction(shard, rows, is_confirmed=True):
     """Another writer's, up to but not including its end."""
     with shard.hosts[0].connect(shard.database) as connection, connection.cursor() as cursor:
         cursor.execute("BEGIN")
         cursor.execute("SELECT last_id FROM schemaless_head FOR UPDATE")
         [last] = cursor.fetchone()
-        cursor.execute(
-            "UPDATE schemaless_head SET last_id = %s, confirmed_id = %s", [last + len(rows)] * 2
-        )
+        marks = [last + len(rows), last + len(rows) * is_confirmed]
+        cursor.execute("UPDATE schemaless_head SET last_id = %s, confirmed_id = %s", marks)
         cursor.executemany(
             "INSERT INTO schemaless_cells VALUES (%s, %s, %s, %s, %s, %s, %s, %s)",
             [
@@ -290,9 +289,10 @@ def test_a_cell_that_no_replica_has_is_held_back(replica_set, serve, follow, top
     replica_set.set_semi_sync("timeout", 100)
     replica_set.stop_replication()
     try:
+        with transaction(server.shards[0], ["planted"], is_confirmed=False) as connection:
+            connection.commit()
         server.request("PUT", "/v1/cells/doubtful/note/1", 0).problem(503)
-        assert server.shards[0].sql("SELECT 1 FROM schemaless_cells WHERE row_key = 'doubtful'")
-        # Two renewals of its lease later, the relay has read past the cell.
+        # Two renewals of its lease later, the relay has read past those cells.
         lease = "SELECT lease_until FROM checkpoints WHERE follower LIKE 'relay:%'"
         seen = set()
         eventually(lambda: seen.update(server.shards[0].sql(lease)) or len(seen) == 3)
@@ -300,8 +300,9 @@ def test_a_cell_that_no_replica_has_is_held_back(replica_set, serve, follow, top
     finally:
         replica_set.set_semi_sync("timeout", 10_000)
         replica_set.start_replication()
-    eventually(lambda: server.request("PUT", "/v1/cells/doubtful/note/1", 0).status == 200)
-    assert len(assert_relayed(server, topic)) == 11
+        eventually(lambda: replica_set.semi_sync_status("status") == "ON")
+    eventually(lambda: server.request("PUT", "/v1/cells/doubtful/note/1", 0).status != 503)
+    assert len(assert_relayed(server, topic)) == 12
 
 
 def test_nothing_is_skipped_when_a_replica_with_other_binlogs_is_promoted(

@@ -74,7 +74,7 @@ def test_while_kafka_is_away_memory_is_bounded_and_nothing_is_skipped(server, re
             lambda: (reply := running.get("/healthz")).status != 200 and reply
         ).problem(503)
         assert running.metric("hailer_relay_checkpoint") == 10
-        assert running.metric("hailer_relay_lag_cells") == 1000
+        eventually(lambda: running.metric("hailer_relay_lag_cells") == 1000)
         assert running.metric("hailer_relay_lag_seconds") > 4
         assert 10e6 < running.metric("hailer_relay_unconfirmed_bytes") < 20e6
         running.kill()

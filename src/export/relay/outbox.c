@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <uv.h>
 
+#include "base/arena.h"
 #include "base/digits.h"
 #include "base/log.h"
 #include "base/mem.h"
@@ -22,8 +23,6 @@ static const struct kafka_property properties[] = {
     {"queue.buffering.max.messages", "10000000", false}, /* Our own limit comes first. */
     {"partitioner", "murmur2_random", false},            /* Java's, so that others can match it. */
     {"compression.type", "lz4", false},
-    {"linger.ms", "2", false},
-    {"batch.size", "500000", false},
     {0},
 };
 
@@ -45,6 +44,7 @@ struct parcel {
     bool is_void; /* Its track has restarted. */
     struct position last;
     int64_t sent_us, created_at_ms;
+    struct arena values; /* librdkafka borrows them. */
     size_t weight;
     atomic_size_t unsettled; /* Its records, and one more until it is sealed. */
     _Atomic rd_kafka_resp_err_t refusal;
@@ -54,6 +54,13 @@ static struct parcel *first_parcel(const struct track *track)
 {
     return list_is_empty(&track->parcels) ? NULL
                                           : CONTAINER_OF(track->parcels.next, struct parcel, link);
+}
+
+static void drop_first(struct track *track)
+{
+    struct parcel *parcel = CONTAINER_OF(list_shift(&track->parcels), struct parcel, link);
+    arena_fini(&parcel->values);
+    free(parcel);
 }
 
 /* Drops the settled parcels at the front, and moves the receipt over them. */
@@ -68,8 +75,7 @@ static void sweep(struct track *track)
         if (!parcel->is_void && !receipt->refusal)
             receipt->confirmed = parcel->last;
         *outbox->held -= (int64_t)parcel->weight;
-        list_remove(&parcel->link);
-        free(parcel);
+        drop_first(track);
     }
     uv_cond_broadcast(&outbox->has_room);
     uv_mutex_unlock(&outbox->lock);
@@ -145,9 +151,10 @@ bool track_send(struct track *track, const struct cell *cell)
     text->len = 0;
     cell_put_json(text, cell);
     struct parcel *parcel = enlist(track, cell, text->len);
-    if (rd_kafka_produce(track->outbox->topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
-                         text->data, text->len, key.data, key.len, parcel) != 0)
-        settle_record(parcel, key, buf_slice(text), rd_kafka_last_error());
+    struct slice value = arena_copy(&parcel->values, buf_slice(text));
+    if (rd_kafka_produce(track->outbox->topic, RD_KAFKA_PARTITION_UA, 0, (void *)value.data,
+                         value.len, key.data, key.len, parcel) != 0)
+        settle_record(parcel, key, value, rd_kafka_last_error());
     return parcel->weight < PARCEL_BYTES_MAX;
 }
 
@@ -159,7 +166,7 @@ bool track_bury(struct track *track, const struct cell *cell)
                                  origin.text};
     settle(enlist(track, cell, 0),
            bury(track->outbox, &letter) ? RD_KAFKA_RESP_ERR_NO_ERROR : RD_KAFKA_RESP_ERR__FAIL);
-    return false; /* It took a while, and the lease must be seen to. */
+    return false; /* It took a while, and the caller may have been told to stop. */
 }
 
 void track_seal(struct track *track, struct position last)
@@ -204,7 +211,7 @@ void track_init(struct track *track, struct outbox *outbox, uint32_t shard)
 void track_fini(struct track *track)
 {
     while (!list_is_empty(&track->parcels))
-        free(CONTAINER_OF(list_shift(&track->parcels), struct parcel, link));
+        drop_first(track);
     buf_fini(&track->text);
 }
 

@@ -35,7 +35,7 @@ struct receipt {
     int64_t sent_us, created_at_ms;
 };
 
-/* One shard's way through the outbox. Its calls are for that shard's thread. */
+/* One shard's way through the outbox. One thread sends; any may ask for the receipt. */
 struct track {
     struct outbox *outbox;
     uint32_t shard;

@@ -17,12 +17,21 @@ enum {
     REFUSED_MS = 2000, /* After a refusal by Kafka, since each try repeats what it did take. */
     STALL_MS = 5000,   /* Without a confirmation, before we call it trouble. */
     DRAIN_MS = 5000,
-    DRAIN_POLL_MS = 5,
+    DRAIN_POLL_MS = 20,
 };
 
-enum gauge { IS_ACTIVE, IS_ON_BINLOG, CHECKPOINT, LAG_CELLS, LAG_MS, FROM_BINLOG, ERRORS, GAUGES };
+enum measure {
+    IS_ACTIVE,
+    IS_ON_BINLOG,
+    CHECKPOINT,
+    LAG_CELLS,
+    LAG_MS,
+    FROM_BINLOG,
+    ERRORS,
+    MEASURES
+};
 
-static const struct metric_family families[GAUGES] = {
+static const struct metric_family families[MEASURES] = {
     [IS_ACTIVE] = {METRIC_GAUGE, "hailer_relay_active", "1 with the lease, 0 when standing by."},
     [IS_ON_BINLOG] = {METRIC_GAUGE, "hailer_relay_binlog", "1 on the binlog, 0 on the table."},
     [CHECKPOINT] = {METRIC_GAUGE, "hailer_relay_checkpoint", "The added_id last saved."},
@@ -37,16 +46,26 @@ struct pump {
     struct pump_options options;
     pthread_t thread;
     atomic_bool is_done;
-    metric *metrics[GAUGES];
+    metric *metrics[MEASURES];
     struct alarm *store_alarm, *kafka_alarm, *list_alarm;
+    struct track track;
 
     struct bookmark bookmark;
+    struct pager pager;
+    int64_t saved_ms;
+};
+
+/* The second thread. */
+struct sender {
+    struct pump *pump;
+    pthread_t thread;
+    atomic_bool is_over; /* Either thread may say so. */
+    enum err result;
+    struct diag diag;
+
     struct source source;
-    struct track track;
     struct body_codec codec;
     struct arena body;
-    int64_t tended_ms, saved_ms;
-    bool is_failing;
 };
 
 static int64_t now_ms(void)
@@ -54,32 +73,81 @@ static int64_t now_ms(void)
     return system_steady_us() / 1000;
 }
 
-static bool send_cell(void *context, const struct cell *stored)
+static pthread_t start_thread(void *(*run)(void *), void *argument, const char *name)
 {
-    struct pump *pump = context;
-    struct cell cell = *stored;
-    cell.shard = pump->options.shard;
-    arena_clear(&pump->body);
-    if (!body_unpack(&pump->codec, stored->body, &pump->body, &cell.body))
-        return track_bury(&pump->track, stored);
-    return track_send(&pump->track, &cell);
+    pthread_t thread;
+    int failed = pthread_create(&thread, NULL, run, argument);
+    ASSERT(!failed);
+    pthread_setname_np(thread, name);
+    return thread;
 }
 
-static void show_progress(struct pump *pump, const struct receipt *receipt)
+static bool send_cell(void *context, const struct cell *stored)
 {
-    uint64_t confirmed = receipt->confirmed.added_id;
-    *pump->metrics[IS_ON_BINLOG] = pump->source.binlog != NULL;
-    *pump->metrics[FROM_BINLOG] = (int64_t)pump->source.from_binlog;
-    *pump->metrics[LAG_CELLS] = (int64_t)(MAX(pump->source.head, confirmed) - confirmed);
-    *pump->metrics[LAG_MS] =
-        receipt->sent_us != 0 ? MAX(system_epoch_ms() - receipt->created_at_ms, 0) : 0;
+    struct sender *sender = context;
+    struct track *track = &sender->pump->track;
+    struct cell cell = *stored;
+    cell.shard = track->shard;
+    arena_clear(&sender->body);
+    if (!body_unpack(&sender->codec, stored->body, &sender->body, &cell.body))
+        return track_bury(track, stored);
+    return track_send(track, &cell);
+}
 
-    struct diag why;
-    if (receipt->sent_us != 0 && now_ms() - receipt->sent_us / 1000 > STALL_MS) {
+static enum err send_parcel(struct sender *sender)
+{
+    struct pump *pump = sender->pump;
+    struct source *source = &sender->source;
+    *pump->metrics[IS_ON_BINLOG] = source->binlog != NULL;
+    if (!outbox_await_room(pump->options.outbox, SAVE_MS)) {
+        source_drop_binlog(source);
+        return OK;
+    }
+    uint64_t before = source->from_binlog;
+    enum err err = source_read(source, send_cell, sender, &sender->diag);
+    *pump->metrics[FROM_BINLOG] += (int64_t)(source->from_binlog - before);
+    track_seal(&pump->track, source->at);
+    return err;
+}
+
+static void *send_all(void *argument)
+{
+    struct sender *sender = argument;
+    sender->result = send_parcel(sender);
+    if (sender->result == OK)
+        alarm_clear(sender->pump->store_alarm);
+    while (sender->result == OK && !sender->is_over)
+        sender->result = send_parcel(sender);
+    sender->is_over = true;
+    return NULL;
+}
+
+/* A shard that has joined since we started would otherwise go unpublished, and unnoticed. */
+static enum err survey(struct pump *pump, uint64_t confirmed_id, struct diag *diag)
+{
+    const struct shards *shards = pump->options.shards;
+    struct shard_link link = shards->links[pump->options.shard];
+    TRY(shard_refresh(&link, diag));
+    if (link.membership.shard_count > shards->count)
+        alarm_raise(pump->list_alarm, "the store has a new shard: restart with one more --shard");
+
+    struct position head;
+    pump->pager.diag = diag;
+    enum err err = pager_head(&pump->pager, &link, &head);
+    *pump->metrics[LAG_CELLS] = (int64_t)(MAX(head.added_id, confirmed_id) - confirmed_id);
+    return err == ERR_CORRUPT ? OK : err; /* A damaged body is for the sender to deal with. */
+}
+
+static void judge_kafka(struct pump *pump, const struct receipt *receipt)
+{
+    bool is_waiting = receipt->sent_us != 0;
+    *pump->metrics[LAG_MS] = is_waiting ? MAX(system_epoch_ms() - receipt->created_at_ms, 0) : 0;
+    if (is_waiting && now_ms() - receipt->sent_us / 1000 > STALL_MS) {
+        struct diag why;
         diag_set(&why, "shard %u: Kafka has confirmed nothing for %d s", pump->options.shard,
                  STALL_MS / 1000);
         alarm_raise(pump->kafka_alarm, why.text);
-    } else if (confirmed > pump->bookmark.saved.added_id) {
+    } else if (receipt->confirmed.added_id > pump->bookmark.saved.added_id) {
         alarm_clear(pump->kafka_alarm);
     }
 }
@@ -92,30 +160,13 @@ static enum err save(struct pump *pump, struct position at, uint32_t lease_ms, s
     return OK;
 }
 
-/* A shard that has joined since we started would otherwise go unpublished, and unnoticed. */
-static enum err check_shard_list(struct pump *pump, struct diag *diag)
-{
-    const struct shards *shards = pump->options.shards;
-    struct shard_link link = shards->links[pump->options.shard];
-    TRY(shard_refresh(&link, diag));
-    if (link.membership.shard_count > shards->count)
-        alarm_raise(pump->list_alarm, "the store has a new shard: restart with one more --shard");
-    return OK;
-}
-
-/* Sees to the checkpoint, the lease and the metrics, when that is due. */
 static enum err tend(struct pump *pump, struct diag *diag)
 {
-    if (now_ms() - pump->tended_ms < SAVE_MS)
-        return OK;
-    pump->tended_ms = now_ms();
-    TRY(check_shard_list(pump, diag));
-    if (pump->source.binlog == NULL)
-        TRY(source_find_head(&pump->source, diag));
     struct receipt receipt = track_receipt(&pump->track);
-    show_progress(pump, &receipt);
+    TRY(survey(pump, receipt.confirmed.added_id, diag));
+    judge_kafka(pump, &receipt);
     if (receipt.confirmed.added_id != pump->bookmark.saved.added_id ||
-        pump->tended_ms - pump->saved_ms >= RENEW_MS)
+        now_ms() - pump->saved_ms >= RENEW_MS)
         TRY(save(pump, receipt.confirmed, BOOKMARK_LEASE_MS, diag));
     if (receipt.refusal)
         return FAIL(diag, ERR_REFUSED, "shard %u: Kafka refuses cells: %s", pump->options.shard,
@@ -123,19 +174,26 @@ static enum err tend(struct pump *pump, struct diag *diag)
     return OK;
 }
 
-static enum err advance(struct pump *pump, struct diag *diag)
+/* Until the process is stopping, or either thread fails. */
+static enum err send_and_tend(struct pump *pump, struct diag *diag)
 {
-    if (!outbox_await_room(pump->options.outbox, SAVE_MS)) {
-        source_seek(&pump->source, pump->source.at); /* Or the server would wait on us. */
-        return OK;
-    }
-    enum err err = source_read(&pump->source, send_cell, pump, diag);
-    track_seal(&pump->track, pump->source.at);
-    if (err == OK && pump->is_failing) {
-        alarm_clear(pump->store_alarm);
-        pump->is_failing = false;
-    }
-    return err;
+    const struct pump_options *options = &pump->options;
+    struct sender sender = {.pump = pump};
+    TRY(source_open(&sender.source, options->shards, options->shard, pump->bookmark.saved, diag));
+    track_restart(&pump->track, pump->bookmark.saved);
+    sender.thread = start_thread(send_all, &sender, "hailer-send");
+    enum err err = OK;
+    while (err == OK && !sender.is_over && monitor_sleep(options->monitor, SAVE_MS))
+        err = tend(pump, diag);
+
+    sender.is_over = true;
+    pthread_join(sender.thread, NULL);
+    *pump->metrics[IS_ON_BINLOG] = false;
+    source_close(&sender.source);
+    body_codec_fini(&sender.codec);
+    arena_fini(&sender.body);
+    return err == OK && sender.result != OK ? FAIL(diag, sender.result, "%s", sender.diag.text)
+                                            : err;
 }
 
 static enum err drain(struct pump *pump, struct diag *diag)
@@ -153,18 +211,13 @@ static enum err drain(struct pump *pump, struct diag *diag)
 static enum err relay(struct pump *pump, struct diag *diag)
 {
     TRY(bookmark_take(&pump->bookmark, diag));
-    struct position from = pump->bookmark.saved;
+    uint64_t after = pump->bookmark.saved.added_id;
     if (!*pump->metrics[IS_ACTIVE])
-        LOG_INFO("shard %u: relaying from cell %" PRIu64, pump->options.shard, from.added_id + 1);
+        LOG_INFO("shard %u: relaying from cell %" PRIu64, pump->options.shard, after + 1);
     *pump->metrics[IS_ACTIVE] = true;
-    *pump->metrics[CHECKPOINT] = (int64_t)from.added_id;
+    *pump->metrics[CHECKPOINT] = (int64_t)after;
     pump->saved_ms = now_ms();
-    source_seek(&pump->source, from);
-    track_restart(&pump->track, from);
-    while (!monitor_is_stopping(pump->options.monitor)) {
-        TRY(advance(pump, diag));
-        TRY(tend(pump, diag));
-    }
+    TRY(send_and_tend(pump, diag));
     return drain(pump, diag);
 }
 
@@ -183,19 +236,15 @@ static void *run(void *argument)
     struct diag why;
     enum err err;
     for (bool is_first = true; (err = relay(pump, &why)) != OK; is_first = false) {
-        source_seek(&pump->source, pump->bookmark.saved);
-        *pump->metrics[IS_ON_BINLOG] = false;
         if (err == ERR_CONFLICT) {
             stand_by(pump, is_first);
         } else {
             *pump->metrics[ERRORS] += 1;
             alarm_raise(err == ERR_REFUSED ? pump->kafka_alarm : pump->store_alarm, why.text);
-            pump->is_failing = true;
         }
         if (!monitor_sleep(pump->options.monitor, err == ERR_REFUSED ? REFUSED_MS : STANDBY_MS))
             break;
     }
-    source_seek(&pump->source, pump->bookmark.saved);
     pump->is_done = true;
     return NULL;
 }
@@ -206,18 +255,14 @@ struct pump *pump_start(const struct pump_options *options)
     pump->options = *options;
     char labels[32];
     snprintf(labels, sizeof labels, "shard=\"%u\"", options->shard);
-    for (size_t i = 0; i < GAUGES; i++)
+    for (size_t i = 0; i < MEASURES; i++)
         pump->metrics[i] = monitor_metric(options->monitor, families[i], labels);
     pump->store_alarm = monitor_alarm(options->monitor);
     pump->kafka_alarm = monitor_alarm(options->monitor);
     pump->list_alarm = monitor_alarm(options->monitor);
     bookmark_init(&pump->bookmark, options->shards, options->shard, options->topic);
-    source_init(&pump->source, options->shards, options->shard);
     track_init(&pump->track, options->outbox, options->shard);
-
-    int failed = pthread_create(&pump->thread, NULL, run, pump);
-    ASSERT(!failed);
-    pthread_setname_np(pump->thread, "hailer-relay");
+    pump->thread = start_thread(run, pump, "hailer-lease");
     return pump;
 }
 
@@ -230,9 +275,7 @@ void pump_free(struct pump *pump)
 {
     pthread_join(pump->thread, NULL);
     track_fini(&pump->track);
-    source_fini(&pump->source);
     bookmark_fini(&pump->bookmark);
-    body_codec_fini(&pump->codec);
-    arena_fini(&pump->body);
+    pager_fini(&pump->pager);
     free(pump);
 }

@@ -1,5 +1,6 @@
-/* The thread that relays one shard: it takes the lease, sends what the source gives, and saves the
- * checkpoint as Kafka confirms. After any failure it starts again from that checkpoint. */
+/* Relays one shard. One thread takes the lease, and saves the checkpoint as Kafka confirms. While
+ * it has the lease, a second sends what the source gives, so that no cell waits for a save. After
+ * any failure of either, both start again from the checkpoint. */
 #pragma once
 
 #include "export/relay/outbox.h"

@@ -29,35 +29,33 @@ static int64_t after_ms(int64_t ms)
     return system_steady_us() + ms * 1000;
 }
 
-void source_init(struct source *source, const struct shards *shards, size_t shard)
+enum err source_open(struct source *source, const struct shards *shards, uint32_t shard,
+                     struct position after, struct diag *diag)
 {
-    *source = (struct source){.link = &shards->links[shard], .mysql = &shards->options.mysql};
-    source->reader = (struct reader){source->link->db, (uint32_t)shard, .arena = &source->arena};
+    *source =
+        (struct source){after, .url = shards->links[shard].url, .mysql = &shards->options.mysql,
+                        .reader = {.shard = shard, .arena = &source->arena}};
+    return shards_connect(shards, shard, DB_READER, &source->reader.db, diag);
 }
 
-static void drop_binlog(struct source *source)
+void source_drop_binlog(struct source *source)
 {
     if (source->binlog != NULL)
         binlog_close(source->binlog);
     source->binlog = NULL;
 }
 
-void source_fini(struct source *source)
+void source_close(struct source *source)
 {
-    drop_binlog(source);
+    source_drop_binlog(source);
+    source->reader.db->ops->close(source->reader.db);
     reader_fini(&source->reader);
     arena_fini(&source->arena);
 }
 
-void source_seek(struct source *source, struct position at)
-{
-    drop_binlog(source);
-    source->at = at;
-}
-
 static void do_without_binlog(struct source *source, enum err err, const struct diag *why)
 {
-    drop_binlog(source);
+    source_drop_binlog(source);
     source->binlog_due_us = after_ms(err == ERR_UNAVAILABLE ? REDIAL_MS : REDIAL_IN_VAIN_MS);
     if (strcmp(source->excuse.text, why->text) != 0)
         LOG_INFO("shard %u: following the table, for want of the binlog: %s", source->reader.shard,
@@ -68,7 +66,7 @@ static void do_without_binlog(struct source *source, enum err err, const struct 
 static void join_binlog(struct source *source)
 {
     struct diag why;
-    enum err err = binlog_open(source->link->url, source->mysql, &source->binlog, &why);
+    enum err err = binlog_open(source->url, source->mysql, &source->binlog, &why);
     if (err != OK) {
         do_without_binlog(source, err, &why);
         return;
@@ -82,31 +80,31 @@ static bool pass_on(void *context, const struct cell *cell)
 {
     struct visit *visit = context;
     visit->source->at = cell_position(cell);
-    visit->source->head = MAX(visit->source->head, cell->added_id);
     visit->is_sated = !visit->visit(visit->context, cell);
     visit->is_sated |= ++visit->count == PAGE_CELLS;
     return !visit->is_sated;
-}
-
-static struct reader *begin_reading(struct source *source, struct diag *diag)
-{
-    arena_clear(&source->arena);
-    source->reader.diag = diag;
-    return &source->reader;
 }
 
 /* The first reading checks our place. The second gives bodies as stored, so that a damaged one
  * does not take its page with it. */
 static enum err read_page(struct source *source, struct visit *visit, struct diag *diag)
 {
-    struct db *db = source->link->db;
+    struct db *db = source->reader.db;
     struct query page = {SELECT_FEED, .after = source->at.added_id, .limit = PAGE_CELLS};
     struct cells next;
-    enum err err = read_feed(begin_reading(source, diag), source->at, NO_BODIES, 1, &next);
+    arena_clear(&source->arena);
+    source->reader.diag = diag;
+    enum err err = read_feed(&source->reader, source->at, NO_BODIES, 1, &next);
     if (err == OK && next.len > 0)
         err = db->ops->select(db, &page, pass_on, visit, diag);
     db->ops->end_snapshot(db);
     return err;
+}
+
+/* Once the binlog has given all that it can. */
+static bool has_gap(const struct source *source)
+{
+    return source->at.added_id < binlog_rows_of(source->binlog)->confirmed_id;
 }
 
 static enum err read_table(struct source *source, struct visit *visit, struct diag *diag)
@@ -120,10 +118,10 @@ static enum err read_table(struct source *source, struct visit *visit, struct di
         return err;
 
     source->table_due_us = after_ms(QUIET_MS);
-    if (source->binlog == NULL && source->link->url != NULL &&
+    if (source->binlog == NULL && source->url != NULL &&
         system_steady_us() >= source->binlog_due_us)
         join_binlog(source);
-    else if (source->binlog == NULL || (visit->count == 0 && source->at.added_id < source->head))
+    else if (source->binlog == NULL || (visit->count == 0 && has_gap(source)))
         uv_sleep(POLL_MS);
     return OK;
 }
@@ -131,7 +129,6 @@ static enum err read_table(struct source *source, struct visit *visit, struct di
 static enum err read_binlog(struct source *source, struct visit *visit, struct diag *diag)
 {
     struct binlog_rows *rows = binlog_rows_of(source->binlog);
-    source->head = MAX(source->head, rows->confirmed_id);
     for (struct cell cell; !visit->is_sated && binlog_rows_next(rows, source->at.added_id, &cell);)
         pass_on(visit, &cell);
     if (visit->count > 0) {
@@ -139,7 +136,7 @@ static enum err read_binlog(struct source *source, struct visit *visit, struct d
         source->table_due_us = after_ms(QUIET_MS);
         return OK;
     }
-    if (source->at.added_id < rows->confirmed_id)
+    if (has_gap(source))
         return read_table(source, visit, diag);
 
     struct diag why;
@@ -155,14 +152,4 @@ enum err source_read(struct source *source, db_visit *visit, void *context, stru
     if (source->binlog != NULL && system_steady_us() < source->table_due_us)
         return read_binlog(source, &under_way, diag);
     return read_table(source, &under_way, diag);
-}
-
-enum err source_find_head(struct source *source, struct diag *diag)
-{
-    struct position head;
-    enum err err = read_head(begin_reading(source, diag), &head);
-    source->link->db->ops->end_snapshot(source->link->db);
-    if (err == OK)
-        source->head = MAX(head.added_id, source->at.added_id);
-    return err == ERR_CORRUPT ? OK : err; /* Its body does not matter here. */
 }

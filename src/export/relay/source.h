@@ -10,11 +10,10 @@
 
 struct source {
     struct position at;    /* The last cell given. */
-    uint64_t head;         /* The feed is known to go this far. */
     struct binlog *binlog; /* NULL while it reads the table. */
     uint64_t from_binlog;  /* How many cells have come that way. */
 
-    const struct shard_link *link;
+    const char *url;
     const struct mysql_options *mysql;
     struct reader reader;
     struct arena arena;
@@ -22,15 +21,14 @@ struct source {
     struct diag excuse; /* Why there is no binlog, as last logged. */
 };
 
-void source_init(struct source *source, const struct shards *shards, size_t shard);
-void source_fini(struct source *source);
+/* It has connections of its own. Close it before the shards. */
+enum err source_open(struct source *source, const struct shards *shards, uint32_t shard,
+                     struct position after, struct diag *diag);
+void source_close(struct source *source);
 
-/* Lets go of the binlog, and goes on after `at`. */
-void source_seek(struct source *source, struct position at);
+/* For when it will not be read for a while, so that no server waits on it. */
+void source_drop_binlog(struct source *source);
 
 /* Visits the next cells, or waits a moment for some. Cells may have been visited even if it fails.
  * ERR_GONE if the shard no longer has the cell at `at`. */
 enum err source_read(struct source *source, db_visit *visit, void *context, struct diag *diag);
-
-/* Brings `head` up to date. */
-enum err source_find_head(struct source *source, struct diag *diag);
