@@ -7,11 +7,12 @@ import itertools
 
 import pytest
 
-pytest.register_assert_rewrite("kafka_support")
+pytest.register_assert_rewrite("kafka_support", "sinks")
 
 from kafka_support import Daemon, Topic  # noqa: E402
 
 from kafka_servers import Broker  # noqa: E402
+from sinks import archive, gate, index, opensearch, s3, start_sink  # noqa: E402, F401
 
 TOPIC_NUMBERS = itertools.count()
 
