@@ -15,8 +15,9 @@ set(geo_libraries h3)
 set(net_libraries llhttp PkgConfig::uv PkgConfig::nghttp2 PkgConfig::ssl PkgConfig::crypto)
 set(store_libraries PkgConfig::sqlite PkgConfig::zstd PkgConfig::uv PkgConfig::mariadb
     murmurhash)
-set(feed_libraries PkgConfig::curl)
 set(cluster_libraries PkgConfig::hiredis)
+set(feed_libraries PkgConfig::curl PkgConfig::inih)
+set(export_libraries PkgConfig::kafka)
 set(sim_libraries csv)
 set(cli_libraries PkgConfig::inih)
 

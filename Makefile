@@ -17,8 +17,8 @@ THREADED_E2E = $(addprefix tests/e2e/test_,billing.py crowds.py durability.py ev
 # What depends on the back end, and so runs on MariaDB and MySQL too.
 STACK_TESTS = tests/stack $(addprefix tests/e2e/test_,billing.py booking.py cells.py crowds.py \
 	durability.py events.py indexes.py steps.py triggers.py)
-# These start a MariaDB of their own, in a network of their own, so once is enough.
-PARTITION_TESTS = tests/stack/test_partitions.py
+# What does not, and so runs once.
+RING_TESTS = $(addprefix tests/stack/test_,partitions.py redis.py ring.py)
 # A short way through every part of the MySQL back end, for the sanitizers.
 STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
 	-k 'model or race or failover or failed_shard or trusted or unhelpful or vain or become_three'
@@ -47,10 +47,11 @@ test:
 
 # The two servers are tested side by side, since most of the time goes in waiting.
 test-stack: all
-	@scripts/setup test stack
+	@scripts/setup test stack export
 	printf '%s\n' mariadb mysql | HAILER=$(BUILD)/hailer xargs -P 2 -I STORE \
-		$(PYTEST) --store=STORE --ignore=$(PARTITION_TESTS) $(STACK_TESTS) $(ARGS)
-	HAILER=$(BUILD)/hailer $(PYTEST) $(PARTITION_TESTS) $(ARGS)
+		$(PYTEST) --store=STORE $(addprefix --ignore=,$(RING_TESTS)) $(STACK_TESTS) $(ARGS)
+	HAILER=$(BUILD)/hailer $(PYTEST) --store=mariadb $(RING_TESTS) $(ARGS)
+	HAILER=$(BUILD)/hailer $(PYTEST) tests/export $(ARGS)
 	for kind in address thread; do \
 		$(CONFIGURE) -B $(BUILD)/$$kind -DHAILER_SANITIZE=$$kind && \
 		cmake --build $(BUILD)/$$kind --target hailer || exit; \

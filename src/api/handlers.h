@@ -27,6 +27,9 @@ handler get_trips, get_index, get_triggers, get_trigger, post_replay;
 /* ring.c */
 handler get_ring;
 
+/* search.c */
+handler get_search;
+
 /* driver_socket.c */
 handler open_driver_socket;
 

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "api/api.h"
+#include "api/search.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "cli/commands.h"
@@ -16,6 +17,7 @@ struct service {
     struct api *api;
     struct server *server;
     bool is_draining;
+    struct finder *finder; /* NULL without --opensearch. */
     enum err result;
     struct diag *diag;
 };
@@ -64,6 +66,9 @@ static void on_drained(void *context)
 static void run(struct service *service)
 {
     service->api = api_new(&service->loop, service->node);
+    if (service->finder != NULL)
+        finder_start(service->finder, &service->loop);
+    api_search_with(service->finder);
     for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
         uv_signal_init(&service->loop, &service->signals[i]);
         service->signals[i].data = service;
@@ -73,6 +78,8 @@ static void run(struct service *service)
 
     /* The node answers every caller first, and then the server sends those answers off. */
     node_close(service->node);
+    if (service->finder != NULL)
+        finder_close(service->finder);
     if (service->server != NULL)
         server_close(service->server);
     api_close(service->api);
@@ -135,11 +142,14 @@ enum err command_serve(const struct settings *settings, struct diag *diag)
     service.result = check_settings(settings, &tariff, diag);
     if (service.result == OK)
         service.result = triggers_init(&triggers, &settings->triggers, &tariff, diag);
+    if (service.result == OK && settings->opensearch.url != NULL)
+        service.result = finder_new(&settings->opensearch, &settings->aws, &service.finder, diag);
     if (service.result == OK)
         service.result = node_open(&service.loop, &options, &service.node, diag);
     if (service.result == OK)
         run(&service);
     uv_loop_close(&service.loop);
+    finder_free(service.finder);
     triggers_fini(&triggers);
     tariff_fini(&tariff);
     return service.result;

@@ -6,7 +6,11 @@
 #include "base/mem.h"
 #include "cluster/cluster.h"
 #include "cluster/redis_tier.h"
+#include "export/kafka.h"
+#include "export/s3.h"
+#include "feed/opensearch.h"
 #include "feed/triggers.h"
+#include "feed/trip_query.h"
 #include "sim/load.h"
 #include "store/shards.h"
 
@@ -19,7 +23,12 @@ enum command {
     COPY = 32,
     BACKUP = 64,
     FORGET = 128,
-    RING = 1 << 16,
+    RING = 1 << 15,
+    RELAY = 1 << 16,
+    SINK_OPENSEARCH = 1 << 17,
+    SINK_S3 = 1 << 18,
+    RESTORE = 1 << 19,
+    TRIPS_SEARCH = 1 << 20,
 };
 
 struct settings {
@@ -48,6 +57,14 @@ struct settings {
     const char *to;
     const char *follower;
     const char *at;
+    struct kafka_options kafka;
+    const char *metrics_listen;
+    const char *group;
+    struct aws_options aws;
+    struct opensearch_options opensearch;
+    struct s3_options s3;
+    int64_t archive_interval_ms;
+    const char *terms[TERM_COUNT];
 
     struct arena arena; /* Holds the text. */
 };
