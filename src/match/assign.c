@@ -129,13 +129,29 @@ static void find_families(struct assigner *assigner, uint32_t rider_count)
     }
 }
 
+/* The first edge from `edge` on that costs at most `limit`, or the count. No price is negative, so
+ * the others need no look at their drivers. */
+static uint32_t next_within(const struct assign_rider *list, uint32_t edge, int64_t limit)
+{
+    for (; edge + 4 <= list->edge_count; edge += 4) {
+        const struct assign_edge *four = &list->edges[edge];
+        uint32_t left = MIN(four[0].cost, four[1].cost), right = MIN(four[2].cost, four[3].cost);
+        if (MIN(left, right) <= limit)
+            break;
+    }
+    while (edge < list->edge_count && list->edges[edge].cost > limit)
+        edge++;
+    return edge;
+}
+
 /* `base` is the distance to `rider`, less the priced cost of the edge that it would give up. */
 static void follow_edges(struct assigner *assigner, uint32_t rider, int64_t base,
                          struct path_end *end)
 {
     const struct assign_rider list = assigner->riders[rider];
     struct driver *drivers = assigner->drivers.items;
-    for (uint32_t edge = 0; edge < list.edge_count; edge++) {
+    for (uint32_t edge = 0;
+         (edge = next_within(&list, edge, end->distance - base)) < list.edge_count; edge++) {
         uint32_t index = list.edges[edge].driver;
         struct driver *driver = &drivers[index];
         int64_t distance = base + list.edges[edge].cost + driver->price;
