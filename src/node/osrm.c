@@ -1,0 +1,188 @@
+/* A query is cut into tables, which are asked for side by side. One point off the map fails its
+ * whole table, so a failed table is halved until that point's legs stand alone.
+ *
+ * Riders wait while OSRM does, so a server that has failed is left alone for a while. */
+#include "node/osrm.h"
+
+#include "base/log.h"
+#include "base/mem.h"
+#include "feed/courier.h"
+#include "feed/transfers.h"
+
+enum {
+    CONNECTIONS = 16,
+    CALLS_MAX = 512, /* Under way. */
+    SPLITS_MAX = 64, /* For one query. */
+    REPLY_MAX = 1 << 20,
+    REST_MS = 2000,
+};
+
+struct osrm {
+    uv_loop_t *loop;
+    struct osrm_options options;
+    struct transfers *transfers; /* NULL without a server, and once closed. */
+    size_t calls;
+    uint64_t rest_until_ms;
+    bool is_failing;
+    struct arena arena;
+    struct buf url;
+};
+
+struct table_call {
+    struct transfer transfer;
+    struct osrm *osrm;
+    struct osrm_query *query;
+    struct buf reply;
+    struct osrm_table table;
+};
+
+static void ask_for(struct osrm *osrm, struct osrm_query *query, struct osrm_legs legs);
+
+enum err osrm_check(const struct osrm_options *options, struct diag *diag)
+{
+    if (options->url == NULL)
+        return OK;
+    if (strpbrk(options->url, "?#") != NULL)
+        return FAIL(diag, ERR_INVALID, "--osrm: expected what comes before /table, with no query");
+    return courier_check_url(options->url, "--osrm", diag);
+}
+
+struct osrm *osrm_new(uv_loop_t *loop, const struct osrm_options *options)
+{
+    struct osrm *osrm = NEW(struct osrm);
+    osrm->loop = loop;
+    osrm->options = *options;
+    if (options->url != NULL)
+        osrm->transfers = transfers_new(loop, CONNECTIONS);
+    return osrm;
+}
+
+void osrm_close(struct osrm *osrm)
+{
+    struct transfers *transfers = osrm->transfers;
+    osrm->transfers = NULL;
+    if (transfers != NULL)
+        transfers_close(transfers);
+}
+
+void osrm_free(struct osrm *osrm)
+{
+    arena_fini(&osrm->arena);
+    buf_fini(&osrm->url);
+    free(osrm);
+}
+
+static void note_failure(struct osrm *osrm, const char *why)
+{
+    if (!osrm->is_failing)
+        LOG_ERROR("OSRM: %s; using the built-in ETAs until it answers", why);
+    osrm->is_failing = true;
+    osrm->rest_until_ms = uv_now(osrm->loop) + REST_MS;
+}
+
+static void note_success(struct osrm *osrm)
+{
+    if (osrm->is_failing && uv_now(osrm->loop) >= osrm->rest_until_ms) {
+        LOG_INFO("OSRM answers again");
+        osrm->is_failing = false;
+    }
+}
+
+static void split(const struct table_call *call)
+{
+    struct osrm_legs legs = call->table.legs, first_half = legs;
+    if (legs.count == 1 || call->query->splits++ >= SPLITS_MAX)
+        return;
+    first_half.count /= 2;
+    ask_for(call->osrm, call->query, first_half);
+    ask_for(call->osrm, call->query, osrm_legs_after(legs, first_half.count));
+}
+
+static void take_reply(struct table_call *call, long status)
+{
+    struct osrm *osrm = call->osrm;
+    struct diag why;
+    switch (osrm_table_read(&call->table, buf_slice(&call->reply), &osrm->arena)) {
+    case OSRM_ANSWERED:
+        note_success(osrm);
+        break;
+    case OSRM_ASK_FOR_LESS:
+        split(call);
+        break;
+    case OSRM_UNREADABLE:
+        diag_set(&why, "it answered %ld, with no table", status);
+        note_failure(osrm, why.text);
+        break;
+    }
+    arena_clear(&osrm->arena);
+}
+
+static void count_answer(struct osrm_query *query)
+{
+    if (--query->calls == 0)
+        query->done(query);
+}
+
+static void on_transferred(struct transfer *transfer, enum err err, long status, const char *detail)
+{
+    struct table_call *call = CONTAINER_OF(transfer, struct table_call, transfer);
+    call->osrm->calls--;
+    if (err == OK)
+        take_reply(call, status);
+    else if (err == ERR_REFUSED)
+        note_failure(call->osrm, detail);
+    count_answer(call->query);
+    buf_fini(&call->reply);
+    free(call);
+}
+
+static size_t collect(char *data, size_t size, size_t count, void *context)
+{
+    struct buf *reply = context;
+    if (reply->len + size * count > REPLY_MAX)
+        return 0;
+    buf_put(reply, (struct slice){data, size * count});
+    return size * count;
+}
+
+static const char *url_of(struct osrm *osrm, const struct osrm_table *table)
+{
+    osrm->url.len = 0;
+    buf_put(&osrm->url, slice_of(osrm->options.url));
+    osrm->url.len -= osrm->url.data[osrm->url.len - 1] == '/';
+    osrm_table_put_target(table, &osrm->url);
+    buf_put_char(&osrm->url, '\0');
+    return osrm->url.data;
+}
+
+static void ask_for(struct osrm *osrm, struct osrm_query *query, struct osrm_legs legs)
+{
+    uint64_t now_ms = uv_now(osrm->loop);
+    if (osrm->transfers == NULL || now_ms < osrm->rest_until_ms || now_ms >= query->deadline_ms)
+        return;
+    while (legs.count > 0 && osrm->calls < CALLS_MAX) {
+        struct table_call *call = NEW(struct table_call);
+        call->transfer.done = on_transferred;
+        call->osrm = osrm;
+        call->query = query;
+        osrm_table_init(&call->table, legs);
+        legs = osrm_legs_after(legs, call->table.legs.count);
+
+        transfer_init(&call->transfer, url_of(osrm, &call->table),
+                      (long)(query->deadline_ms - now_ms));
+        curl_easy_setopt(call->transfer.easy, CURLOPT_WRITEFUNCTION, collect);
+        curl_easy_setopt(call->transfer.easy, CURLOPT_WRITEDATA, &call->reply);
+        transfers_start(osrm->transfers, &call->transfer);
+        osrm->calls++;
+        query->calls++;
+    }
+}
+
+void osrm_ask(struct osrm *osrm, struct osrm_query *query)
+{
+    query->deadline_ms = uv_now(osrm->loop) + (uint64_t)osrm->options.timeout_ms;
+    query->splits = 0;
+    query->calls = 1; /* Ours, in case no call is made. */
+    ask_for(osrm, query, query->legs);
+    count_answer(query);
+}
