@@ -15,7 +15,7 @@ struct events {
     struct list subscribers;
     size_t count;
     uint64_t heartbeat_ms;
-    struct buf text;
+    struct buf text, hints;
 };
 
 struct subscriber {
@@ -23,6 +23,7 @@ struct subscriber {
     struct events *events;
     struct exchange *exchange; /* NULL once the client has gone. */
     unsigned states;
+    bool wants_hints;
     bool has_begun; /* Until then, its cursor is being checked against one shard after another. */
     bool is_reading;
     uint32_t last_read; /* The shard. */
@@ -114,6 +115,7 @@ void events_free(struct events *events)
     LIST_EACH (link, &events->subscribers)
         on_gone(CONTAINER_OF(link, struct subscriber, link));
     buf_fini(&events->text);
+    buf_fini(&events->hints);
     free(events);
 }
 
@@ -197,7 +199,8 @@ enum err events_subscribe(struct events *events, struct exchange *exchange, stru
     struct subscriber *subscriber = mem_zalloc(1, sizeof *subscriber + size);
     subscriber->events = events;
     subscriber->exchange = exchange;
-    subscriber->states = states;
+    subscriber->states = states & ALL_STATES;
+    subscriber->wants_hints = (states & EVENT_HINTS) != 0;
     enum err err = parse_cursor(cursor, subscriber, diag);
     if (err != OK) {
         free(subscriber);
@@ -236,6 +239,21 @@ void events_publish(struct events *events, const struct page *page)
     }
 }
 
+void events_hint(struct events *events, struct slice json)
+{
+    if (events->count == 0 || events->hints.len >= BACKLOG_MAX)
+        return;
+    buf_put(&events->hints, SLICE("event: reposition\ndata: "));
+    buf_put(&events->hints, json);
+    buf_put(&events->hints, SLICE("\n\n"));
+}
+
+static bool takes_hints(const struct subscriber *subscriber)
+{
+    return subscriber->wants_hints && subscriber->has_begun && subscriber->exchange != NULL &&
+           exchange_backlog(subscriber->exchange) < BACKLOG_MAX;
+}
+
 void events_beat(struct events *events, uint64_t now_ms)
 {
     bool is_heartbeat = now_ms >= events->heartbeat_ms;
@@ -245,6 +263,9 @@ void events_beat(struct events *events, uint64_t now_ms)
         struct subscriber *subscriber = CONTAINER_OF(link, struct subscriber, link);
         if (is_heartbeat && has_room(subscriber))
             exchange_write(subscriber->exchange, SLICE(":\n\n"));
+        if (events->hints.len > 0 && takes_hints(subscriber))
+            exchange_write(subscriber->exchange, buf_slice(&events->hints));
         catch_up(subscriber);
     }
+    events->hints.len = 0;
 }

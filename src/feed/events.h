@@ -8,6 +8,9 @@
 #include "feed/page.h"
 #include "net/server.h"
 
+/* In a subscriber's states: it also wants hints. */
+#define EVENT_HINTS (1U << TRIP_STATE_COUNT)
+
 /* `heads` is where each shard's follower stands. It stays the caller's, who keeps it current. */
 struct events *events_new(struct store *store, const struct position *heads);
 
@@ -24,6 +27,10 @@ unsigned events_wanted(const struct events *events);
 
 /* Takes a follower's next page. */
 void events_publish(struct events *events, const struct page *page);
+
+/* Sends a hint with the next beat. Hints are not stored, so they have no id, and a subscriber who
+ * is away or has a backlog misses them. */
+void events_hint(struct events *events, struct slice json);
 
 /* Call it many times a second. */
 void events_beat(struct events *events, uint64_t now_ms);
