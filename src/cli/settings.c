@@ -58,9 +58,22 @@ const struct setting setting_table[] = {
     {"default-category", SERVE, SETTING_TEXT, AT(default_category), "NAME", "UBER_X",
      "The vehicle category of drivers and bookings that name none.", 0, 0},
     {"city-speed", SERVE, SETTING_NUMBER, AT(city_speed_kmh), "KM/H", "30",
-     "The average speed on the road, for ETAs. It also sets how far away a driver may be.", 1, 200},
+     "The speed on the road for ETAs, until an area's own is learned. It also sets how far away a "
+     "driver may be.", 1, 200},
     {"detour", SERVE, SETTING_NUMBER, AT(detour), "FACTOR", "1.3",
      "Road distance over straight distance, for ETAs.", 1, 5},
+    {"osrm", SERVE, SETTING_TEXT, AT(osrm), "URL", NULL,
+     "An OSRM server whose driving times rank the nearest drivers, as in http://127.0.0.1:5000.",
+     0, 0},
+    {"osrm-timeout", SERVE, SETTING_DURATION, AT(osrm_timeout_ms), "TIME", "250ms",
+     "How long to wait for OSRM before the built-in estimate is used. Riders wait with it.",
+     1, 60e3},
+    {"wait-worth", SERVE | SIM, SETTING_NUMBER, AT(balance.wait_worth), "FACTOR", "5",
+     "The seconds of empty driving that one second less of a rider's wait is worth. More sends "
+     "idle drivers more hints and longer ones; 0 sends none.", 0, 1000},
+    {"hint-interval", SERVE | SIM, SETTING_DURATION, AT(balance.interval_ms), "TIME", "60s",
+     "The time between plans of where idle drivers should wait. Less cuts waits a little, for more "
+     "empty driving.", 100, 3600e3},
     {"currency", SERVE, SETTING_TEXT, AT(currency), "CODE", "USD",
      "The currency of fares.", 0, 0},
     {"fare", SERVE, SETTING_TEXTS, AT(fares), "CATEGORY=BASE,PER_KM,PER_MINUTE", "*=250,120,30",

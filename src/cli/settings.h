@@ -7,6 +7,7 @@
 #include "cluster/cluster.h"
 #include "cluster/redis_tier.h"
 #include "feed/triggers.h"
+#include "match/host.h"
 #include "sim/load.h"
 #include "store/shards.h"
 
@@ -19,6 +20,7 @@ enum command {
     COPY = 32,
     BACKUP = 64,
     FORGET = 128,
+    SIM = 1 << 16,
     RING = 1 << 16,
 };
 
@@ -37,6 +39,9 @@ struct settings {
     const char *default_category;
     double city_speed_kmh;
     double detour;
+    const char *osrm;
+    int64_t osrm_timeout_ms;
+    struct balance_options balance; /* Without its speed and its seed. */
     const char *currency;
     struct texts fares;
     struct trigger_options triggers;

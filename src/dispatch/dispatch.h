@@ -7,12 +7,17 @@
 #pragma once
 
 #include "base/timers.h"
+#include "match/balance.h"
 #include "match/eta.h"
 #include "trip/step.h"
 
 enum { STANDBY_MS = 3000 };
 
 struct dispatch_options {
+    /* Hears from dispatch of each request and each driver taken, and feeds the score. Or NULL. */
+    struct balance *balance;
+    bool is_nearest_first; /* The baseline: the oldest request takes the nearest driver. */
+
     int64_t offer_timeout_ms;
     int64_t search_timeout_ms;
     int64_t silent_driver_timeout_ms;

@@ -1,0 +1,130 @@
+#include "match/hints/rehearsal.h"
+
+#include <math.h>
+
+#include "base/macros.h"
+#include "match/hints/effort.h"
+
+enum {
+    RUNS = 12,
+    RIDERS_PER_CAR_MAX = 2, /* More would only find every car taken. */
+    HALVINGS = 10,
+};
+
+/* A pull must stand this many standard errors clear of chance. One pickup drawn many times is still
+ * one piece of evidence, so sparse demand moves few cars, and one or two requests move none. */
+#define DOUBT 1.25F
+
+void rehearsal_fini(struct rehearsal *rehearsal)
+{
+    tree_fini(&rehearsal->tree);
+    free(rehearsal->pickups.items);
+    free(rehearsal->sent_to);
+}
+
+static bool prepare(struct rehearsal *rehearsal, int64_t *left_ns)
+{
+    for (size_t cars; (cars = tree_build(&rehearsal->tree)) > 0;)
+        if ((*left_ns -= (int64_t)cars * EFFORT_ITEM_NS) <= 0)
+            return false;
+    size_t cars = rehearsal->tree.cars.len;
+    double riders = ceil(rehearsal->riders_per_s * REHEARSAL_DEMAND_S);
+    rehearsal->riders = (uint32_t)MIN(riders, (double)(RIDERS_PER_CAR_MAX * cars));
+    rehearsal->sent_to = mem_zalloc(cars * RUNS, sizeof *rehearsal->sent_to);
+    return true;
+}
+
+static void serve_rider(struct rehearsal *rehearsal)
+{
+    uint32_t pickup = rng_below(&rehearsal->rng, (uint32_t)rehearsal->pickups.len);
+    float now_s = REHEARSAL_RUSH_S * (float)rehearsal->rider / (float)rehearsal->riders;
+    uint32_t car =
+        tree_take(&rehearsal->tree, rehearsal->pickups.items[pickup], now_s, rehearsal->reach_m);
+    if (car != TREE_NOBODY)
+        rehearsal->sent_to[(size_t)car * RUNS + rehearsal->run] = pickup + 1;
+}
+
+bool rehearsal_work(struct rehearsal *rehearsal, int64_t *left_ns)
+{
+    if (rehearsal->sent_to == NULL && !prepare(rehearsal, left_ns))
+        return false;
+    for (; rehearsal->run < RUNS && *left_ns > 0; *left_ns -= EFFORT_SEARCH_NS) {
+        if (rehearsal->rider == 0) {
+            tree_reset(&rehearsal->tree);
+            *left_ns -= (int64_t)rehearsal->tree.cars.len * EFFORT_ITEM_NS / 4;
+        }
+        serve_rider(rehearsal);
+        if (++rehearsal->rider == rehearsal->riders) {
+            rehearsal->rider = 0;
+            rehearsal->run++;
+        }
+    }
+    return rehearsal->run == RUNS;
+}
+
+/* Where one car was sent, from where it stands. */
+struct errands {
+    struct spot ways[RUNS];
+    unsigned count;
+    unsigned alike; /* Ordered pairs that are the same pickup: the variance of a pull by chance. */
+};
+
+static struct errands errands_of(const struct rehearsal *rehearsal, uint32_t car)
+{
+    const uint32_t *sent_to = &rehearsal->sent_to[(size_t)car * RUNS];
+    struct spot from = rehearsal->tree.cars.items[car].at;
+    struct errands errands = {0};
+    for (unsigned run = 0; run < RUNS; run++) {
+        if (sent_to[run] == 0)
+            continue;
+        struct spot to = rehearsal->pickups.items[sent_to[run] - 1];
+        errands.ways[errands.count++] = (struct spot){{to.m[0] - from.m[0], to.m[1] - from.m[1]}};
+        for (unsigned other = 0; other < RUNS; other++)
+            errands.alike += sent_to[other] == sent_to[run];
+    }
+    return errands;
+}
+
+static float dot(struct spot a, struct spot b)
+{
+    return a.m[0] * b.m[0] + a.m[1] * b.m[1];
+}
+
+static struct spot scaled(struct spot way, float factor)
+{
+    return (struct spot){{way.m[0] * factor, way.m[1] * factor}};
+}
+
+/* The sum of the unit vectors from `at` to the errands. */
+static struct spot pull_at(const struct errands *errands, struct spot at)
+{
+    struct spot pull = {0};
+    for (unsigned i = 0; i < errands->count; i++) {
+        struct spot way = {{errands->ways[i].m[0] - at.m[0], errands->ways[i].m[1] - at.m[1]}};
+        way = scaled(way, 1 / sqrtf(dot(way, way) + 1));
+        pull = (struct spot){{pull.m[0] + way.m[0], pull.m[1] + way.m[1]}};
+    }
+    return pull;
+}
+
+struct spot rehearsal_advice(const struct rehearsal *rehearsal, uint32_t car, float yield_min)
+{
+    struct errands errands = errands_of(rehearsal, car);
+    struct spot pull = pull_at(&errands, (struct spot){0});
+    float strength = sqrtf(dot(pull, pull));
+    float enough = yield_min * RUNS;
+    if (strength <= enough + DOUBT * sqrtf((float)errands.alike))
+        return (struct spot){0};
+
+    /* The yield only falls along a line, so halving finds where it stops being enough. */
+    struct spot heading = scaled(pull, 1 / strength);
+    float near_m = 0, far_m = rehearsal->reach_m;
+    for (int i = 0; i < HALVINGS; i++) {
+        float middle_m = (near_m + far_m) / 2;
+        if (dot(pull_at(&errands, scaled(heading, middle_m)), heading) > enough)
+            near_m = middle_m;
+        else
+            far_m = middle_m;
+    }
+    return scaled(heading, near_m);
+}
