@@ -13,6 +13,19 @@ static enum err command_load(const struct settings *settings, struct diag *diag)
     return load_run(&settings->load, diag);
 }
 
+static enum err command_sim(const struct settings *settings, struct diag *diag)
+{
+    struct study_options options = settings->sim;
+    options.offer_timeout_ms = settings->offer_timeout_ms;
+    options.search_timeout_ms = settings->search_timeout_ms;
+    options.balance = settings->balance;
+    options.trips = settings->load.trips;
+    options.hints = (struct trip_file_hints){settings->load.columns, settings->load.date_order};
+    options.seed = settings->load.seed;
+    options.json = settings->load.json;
+    return study_run(&options, diag);
+}
+
 static const struct subcommand {
     const char *name;
     enum command command;
@@ -22,6 +35,8 @@ static const struct subcommand {
 } subcommands[] = {
     {"serve", SERVE, command_serve, "Run the dispatch server.",
      "--listen 127.0.0.1:8080 --data ./hailer-data"},
+    {"sim", SIM, command_sim, "Replay trips in virtual time, to see how long riders would wait.",
+     "--trips morning.csv --drivers 1500,2000,2600 --report morning.html"},
     {"load", LOAD, command_load, "Play drivers and riders against a running server.",
      "--trips morning.csv --drivers 2000 --speedup 100"},
     {"audit", AUDIT, command_audit,

@@ -7,7 +7,7 @@ enum { ON_MYSQL = SERVE | AUDIT | MOVE | PRUNE | COPY | FORGET };
 
 /* clang-format off */
 const struct setting setting_table[] = {
-    {"config", ON_MYSQL | LOAD | BACKUP | RING, SETTING_TEXT, AT(config), "FILE", NULL,
+    {"config", ON_MYSQL | LOAD | SIM | BACKUP | RING, SETTING_TEXT, AT(config), "FILE", NULL,
      "A file of settings, as `name = value` lines.", 0, 0},
     {"listen", SERVE, SETTING_TEXT, AT(listen), "HOST:PORT", "127.0.0.1:8080",
      "Where to serve HTTP, gRPC and WebSocket. Loopback only; port 0 takes any.", 0, 0},
@@ -47,10 +47,10 @@ const struct setting setting_table[] = {
     {"driver-ttl", SERVE, SETTING_DURATION, AT(driver_ttl_ms), "TIME", "10s",
      "How long a ping keeps a driver on the map. Longer rides out tunnels, but offers more trips "
      "to phones that are gone.", 1, DAY_MS},
-    {"offer-timeout", SERVE, SETTING_DURATION, AT(offer_timeout_ms), "TIME", "10s",
+    {"offer-timeout", SERVE | SIM, SETTING_DURATION, AT(offer_timeout_ms), "TIME", "10s",
      "How long a driver has to answer an offer. The rider waits all of it if the driver does not.",
      1, DAY_MS},
-    {"search-timeout", SERVE, SETTING_DURATION, AT(search_timeout_ms), "TIME", "300s",
+    {"search-timeout", SERVE | SIM, SETTING_DURATION, AT(search_timeout_ms), "TIME", "300s",
      "How long to look for a driver before a trip is UNFULFILLED.", 1, DAY_MS},
     {"silent-driver-timeout", SERVE, SETTING_DURATION, AT(silent_driver_timeout_ms), "TIME", "120s",
      "How long a driver may send nothing before pickup, until the trip is dispatched again.",
@@ -98,11 +98,11 @@ const struct setting setting_table[] = {
 
     {"url", LOAD | RING, SETTING_TEXT, AT(load.url), "URL", "http://127.0.0.1:8080",
      "The server to call.", 0, 0},
-    {"trips", LOAD, SETTING_TEXT, AT(load.trips), "FILE", NULL,
+    {"trips", LOAD | SIM, SETTING_TEXT, AT(load.trips), "FILE", NULL,
      "A CSV file of trips or GPS traces to replay, instead of generated cities.", 0, 0},
-    {"columns", LOAD, SETTING_TEXT, AT(load.columns), "MAP", NULL,
+    {"columns", LOAD | SIM, SETTING_TEXT, AT(load.columns), "MAP", NULL,
      "The file's own column names, as in pickup_time=Begin,pickup_lat=Y1.", 0, 0},
-    {"date-order", LOAD, SETTING_TEXT, AT(load.date_order), "ORDER", NULL,
+    {"date-order", LOAD | SIM, SETTING_TEXT, AT(load.date_order), "ORDER", NULL,
      "dmy or mdy, for a file whose dates could be read either way.", 0, 0},
     {"inspect", LOAD, SETTING_SWITCH, AT(load.inspect), NULL, NULL,
      "Only read the file, and print what it holds. Needs no server.", 0, 0},
@@ -120,13 +120,36 @@ const struct setting setting_table[] = {
      "The time between a driver's pings.", 10, 3600e3},
     {"patience", LOAD, SETTING_DURATION, AT(load.patience_ms), "TIME", "330s",
      "How long to wait for trips that make no progress.", 100, 30 * DAY_MS},
-    {"seed", LOAD, SETTING_COUNT, AT(load.seed), "N", "1",
+    {"seed", LOAD | SIM, SETTING_COUNT, AT(load.seed), "N", "1",
      "Picks the cities, the riders and where drivers start.", 0, 0},
-    {"json", LOAD | RING, SETTING_SWITCH, AT(load.json), NULL, NULL,
+    {"json", LOAD | SIM | RING, SETTING_SWITCH, AT(load.json), NULL, NULL,
      "Print one JSON object.", 0, 0},
 
     {"at", RING, SETTING_TEXT, AT(at), "LAT,LNG", NULL,
      "Also say who owns this point.", 0, 0},
+
+    {"drivers", SIM, SETTING_TEXT, AT(sim.fleets), "LIST", "1000",
+     "The size of the fleet, or sizes to sweep: 1500,2000,2600 or FROM:TO:STEP.", 0, 0},
+    {"policy", SIM, SETTING_TEXT, AT(sim.policy), "NAME", "hailer",
+     "hailer: as the server dispatches. nearest: the oldest request takes the nearest free driver, "
+     "and there are no hints.", 0, 0},
+    {"compare", SIM, SETTING_SWITCH, AT(sim.compare), NULL, NULL,
+     "Run both policies.", 0, 0},
+    {"report", SIM, SETTING_TEXT, AT(sim.report), "FILE", NULL,
+     "Run both policies, and write an HTML page with charts and a map.", 0, 0},
+    {"accept-rate", SIM, SETTING_NUMBER, AT(sim.accept_share), "SHARE", "1",
+     "The share of offers that drivers accept. The rest time out.", 0, 1},
+    {"follow-rate", SIM, SETTING_NUMBER, AT(sim.follow_share), "SHARE", "1",
+     "The share of drivers who follow hints. The rest ignore them all.", 0, 1},
+    {"max-eta", SIM, SETTING_DURATION, AT(sim.max_eta_ms), "TIME", "600s",
+     "The longest drive to a pickup that riders accept.", 1000, 7200e3},
+    {"target-wait", SIM, SETTING_DURATION, AT(sim.target_wait_ms), "TIME", "5m",
+     "The wait that counts as in time. A sweep names the smallest fleet that is in time for 90% of "
+     "riders.", 1000, DAY_MS},
+    {"rate", SIM, SETTING_NUMBER, AT(sim.rate), "N", "1",
+     "Ride requests a second in the generated city, which is sized to match.", 0.0001, 1000},
+    {"duration", SIM, SETTING_DURATION, AT(sim.duration_ms), "TIME", "2h",
+     "How long riders keep coming in the generated city.", 1000, 30 * DAY_MS},
 
     {"clock-tolerance", AUDIT, SETTING_DURATION, AT(clock_tolerance_ms), "TIME", "1s",
      "How far apart the servers' clocks may be. Across shards, an overlap that is over and was "

@@ -9,6 +9,7 @@
 #include "feed/triggers.h"
 #include "match/host.h"
 #include "sim/load.h"
+#include "sim/study.h"
 #include "store/shards.h"
 
 enum command {
@@ -20,7 +21,7 @@ enum command {
     COPY = 32,
     BACKUP = 64,
     FORGET = 128,
-    SIM = 1 << 16,
+    SIM = 1 << 12,
     RING = 1 << 16,
 };
 
@@ -46,6 +47,7 @@ struct settings {
     struct texts fares;
     struct trigger_options triggers;
     struct load_options load;
+    struct study_options sim; /* Without what it shares with other commands. */
     int64_t clock_tolerance_ms;
     const char *buckets;
     const char *to_shard;

@@ -17,17 +17,23 @@ struct variable_name setting_variable(const struct setting *setting)
 }
 
 /* Takes "driver_ttl" for "driver-ttl", as people write it in files. */
-static const struct setting *find_setting(struct slice name)
+static bool is_named(const struct setting *row, struct slice name)
 {
-    for (const struct setting *row = setting_table; row < setting_table + setting_count; row++) {
-        size_t i = 0;
-        while (i < name.len && row->name[i] != '\0' &&
-               row->name[i] == (name.data[i] == '_' ? '-' : tolower((unsigned char)name.data[i])))
-            i++;
-        if (i == name.len && row->name[i] == '\0')
-            return row;
-    }
-    return NULL;
+    size_t i = 0;
+    while (i < name.len && row->name[i] != '\0' &&
+           row->name[i] == (name.data[i] == '_' ? '-' : tolower((unsigned char)name.data[i])))
+        i++;
+    return i == name.len && row->name[i] == '\0';
+}
+
+/* Two commands may each have a row of one name. Gives the command's own, or else another's. */
+static const struct setting *find_setting(struct slice name, enum command command)
+{
+    const struct setting *found = NULL;
+    for (const struct setting *row = setting_table; row < setting_table + setting_count; row++)
+        if (is_named(row, name) && (found == NULL || (found->commands & command) == 0))
+            found = row;
+    return found;
 }
 
 static bool parse_duration(struct slice text, double *ms)
@@ -143,7 +149,7 @@ static enum err read_flags(struct settings *settings, enum command command, int 
     for (int i = 0; i < argc; i++) {
         struct slice rest = slice_of(argv[i]);
         bool is_flag = slice_take_prefix(&rest, SLICE("--"));
-        const struct setting *row = find_setting(slice_cut(&rest, '='));
+        const struct setting *row = find_setting(slice_cut(&rest, '='), command);
         if (!is_flag || row == NULL || (row->commands & command) == 0)
             return FAIL(diag, ERR_INVALID, "%.*s: no such flag", (int)strcspn(argv[i], "=:"),
                         argv[i]); /* What follows may be a password. */
@@ -175,6 +181,7 @@ static enum err read_environment(struct settings *settings, enum command command
 
 struct config {
     struct settings *settings;
+    enum command command;
     struct diag first_problem;
 };
 
@@ -184,7 +191,7 @@ static int on_line(void *context, const char *section, const char *name, const c
     (void)section;
     struct config *config = context;
     struct diag *diag = config->first_problem.text[0] == '\0' ? &config->first_problem : NULL;
-    const struct setting *row = find_setting(slice_of(name));
+    const struct setting *row = find_setting(slice_of(name), config->command);
     if (row == NULL)
         return FAIL(diag, 0, "%s: no such setting", name);
 
@@ -194,9 +201,10 @@ static int on_line(void *context, const char *section, const char *name, const c
     return set(config->settings, row, name, value, diag) == OK;
 }
 
-static enum err read_config(struct settings *settings, const char *path, struct diag *diag)
+static enum err read_config(struct settings *settings, const char *path, enum command command,
+                            struct diag *diag)
 {
-    struct config config = {.settings = settings};
+    struct config config = {.settings = settings, .command = command};
     ini_allow_multiline = false; /* Or an indented line would continue the one above. */
     ini_max_line = 1 << 16;
     int line = ini_parse(path, on_line, &config);
@@ -217,7 +225,7 @@ static enum err read_layers(struct settings *settings, const char *config, enum 
         if (row->fallback != NULL)
             TRY(set(settings, row, row->name, row->fallback, diag));
     if (config != NULL)
-        TRY(read_config(settings, config, diag));
+        TRY(read_config(settings, config, command, diag));
     TRY(read_environment(settings, command, diag));
     return read_flags(settings, command, argc, argv, diag);
 }

@@ -19,6 +19,7 @@ static struct attempt *attempt_of(struct dispatch_task *task)
 
 static void free_attempt(struct attempt *attempt)
 {
+    buf_fini(&attempt->why);
     free(attempt->fence_text);
     free(attempt);
 }
@@ -207,7 +208,7 @@ static void ask_claim(struct dispatch *dispatch, struct attempt *attempt)
 }
 
 void attempt_start(struct dispatch *dispatch, struct open_trip *open,
-                   const struct assignee *assignee, enum trip_event event,
+                   const struct assignee *assignee, const struct why *why, enum trip_event event,
                    void (*settle)(struct dispatch *, struct open_trip *))
 {
     ASSERT(open->trip.status.state == TRIP_REQUESTED && open->attempt == NULL);
@@ -221,6 +222,7 @@ void attempt_start(struct dispatch *dispatch, struct open_trip *open,
     attempt->claim = (struct claim){open->trip.id, open->trip.status.ref + 1};
     attempt->claim_ref = attempt->driver->closed_claim + 1;
     attempt->eta_ms = assignee->eta_ms;
+    why_put_json(&attempt->why, why);
     attempt->event = event;
     list_push(&dispatch->attempts, &attempt->link);
     list_remove(&open->queue_link);

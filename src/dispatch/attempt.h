@@ -6,6 +6,7 @@
 #pragma once
 
 #include "dispatch/memory.h"
+#include "dispatch/why.h"
 #include "trip/claim.h"
 
 struct attempt {
@@ -21,6 +22,7 @@ struct attempt {
     struct claim claim;
     uint32_t claim_ref;
     uint32_t eta_ms;
+    struct buf why;        /* As JSON. */
     enum trip_event event; /* ON_OFFER or ON_ASSIGN. */
     bool is_claimed;       /* The claim is durable: the offer may be appended, at its ref only. */
 
@@ -35,7 +37,7 @@ struct attempt {
 
 /* Makes the attempt the trip's, for the ref after its latest. */
 void attempt_start(struct dispatch *dispatch, struct open_trip *open,
-                   const struct assignee *assignee, enum trip_event event,
+                   const struct assignee *assignee, const struct why *why, enum trip_event event,
                    void (*settle)(struct dispatch *, struct open_trip *));
 
 /* Only for an attempt that has no operation under way. */

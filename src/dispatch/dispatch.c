@@ -208,3 +208,13 @@ const struct trip *dispatch_trip_of(const struct dispatch *dispatch, struct slic
     const struct driver *found = driver_find(dispatch, driver);
     return found != NULL && found->trip != NULL ? &found->trip->trip : NULL;
 }
+
+bool dispatch_dropoff_of(const struct dispatch *dispatch, struct slice driver, struct point *out)
+{
+    const struct trip *trip = dispatch_trip_of(dispatch, driver);
+    if (trip == NULL || trip->status.state != TRIP_IN_TRANSIT ||
+        trip->request.dropoff.hex.index == 0)
+        return false;
+    *out = trip->request.dropoff.at;
+    return true;
+}

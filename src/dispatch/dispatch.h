@@ -14,10 +14,6 @@
 enum { STANDBY_MS = 3000 };
 
 struct dispatch_options {
-    /* Hears from dispatch of each request and each driver taken, and feeds the score. Or NULL. */
-    struct balance *balance;
-    bool is_nearest_first; /* The baseline: the oldest request takes the nearest driver. */
-
     int64_t offer_timeout_ms;
     int64_t search_timeout_ms;
     int64_t silent_driver_timeout_ms;
@@ -28,6 +24,10 @@ struct dispatch_options {
      * for the owner of any other only when it is STANDBY_MS late. If NULL, all trips are ours. */
     bool (*owns)(void *context, struct point pickup);
     void *context;
+
+    /* Hears from dispatch of each request and each driver taken, and feeds the score. Or NULL. */
+    struct balance *balance;
+    bool is_nearest_first; /* The baseline: the oldest request takes the nearest driver. */
 };
 
 /* Names an append or a read. It comes back with the result, exactly once. */
@@ -174,3 +174,6 @@ size_t dispatch_open_trips(const struct dispatch *dispatch);
 /* These return NULL, or a trip that is valid until the next step. */
 const struct trip *dispatch_find(const struct dispatch *dispatch, struct trip_id id);
 const struct trip *dispatch_trip_of(const struct dispatch *dispatch, struct slice driver);
+
+/* False unless the driver has a rider on board, and the drop-off is known. */
+bool dispatch_dropoff_of(const struct dispatch *dispatch, struct slice driver, struct point *out);

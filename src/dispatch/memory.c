@@ -2,6 +2,9 @@
 
 enum { AT_PICKUP_M = 200 };
 
+/* A trip first met later than this after its booking, as at a restart, is not news of demand. */
+enum { RECENT_MS = 60000 };
+
 static struct slice trip_key(const struct map_link *link)
 {
     return trip_id_bytes(&CONTAINER_OF(link, const struct open_trip, link)->trip.id);
@@ -135,6 +138,15 @@ bool open_trip_review(struct dispatch *dispatch, struct open_trip *open)
     return true;
 }
 
+static void note_request(const struct dispatch *dispatch, const struct trip *trip)
+{
+    const struct trip_request *request = &trip->request;
+    if (dispatch->options.balance != NULL && !trip_state_is_final(trip->status.state) &&
+        dispatch->now_ms - request->created_at_ms < RECENT_MS)
+        balance_note_request(dispatch->options.balance, dispatch->now_ms, request->pickup.at,
+                             request->pickup.hex, request->category);
+}
+
 void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const struct trip *trip)
 {
     const struct trip_status *status = &trip->status;
@@ -151,8 +163,10 @@ void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const s
     free(old_text);
     open->newest_ref = MAX(open->newest_ref, status->ref);
     open->breadth = 0;
-    if (is_first)
+    if (is_first) {
         open_trip_review(dispatch, open);
+        note_request(dispatch, &open->trip);
+    }
     if (open->trip.status.state == TRIP_IN_TRANSIT && open->trip.route_pieces == 0 &&
         leads(dispatch, open))
         begin_route(open);
@@ -209,6 +223,8 @@ struct driver *driver_hold(struct dispatch *dispatch, struct slice id)
         memcpy(driver->id, id.data, id.len);
         map_insert(&dispatch->drivers, &driver->link);
         emit_driver(dispatch, ACTION_HOLD, driver);
+        if (dispatch->options.balance != NULL)
+            balance_note_busy(dispatch->options.balance, id);
     }
     driver->users++;
     return driver;
@@ -219,6 +235,8 @@ void driver_release(struct dispatch *dispatch, struct driver *driver)
     if (--driver->users > 0)
         return;
     emit_driver(dispatch, ACTION_RELEASE, driver);
+    if (dispatch->options.balance != NULL && driver->is_heard)
+        heat_note_freed(balance_heat(dispatch->options.balance), hex_of(driver->at));
     map_remove(&dispatch->drivers, &driver->link);
     free(driver);
 }

@@ -3,6 +3,7 @@
 #include "dispatch/attempt.h"
 #include "dispatch/settle.h"
 #include "match/assign.h"
+#include "match/nearest.h"
 
 enum {
     /* A rider alone sees this many drivers: the nearest by road is among the nearest few. */
@@ -28,14 +29,18 @@ struct tally {
     struct slice key;
     uint32_t number;
     uint32_t count;
-    uint32_t closed_claim; /* For a driver, as is the next. */
-    bool is_taken;         /* Since the search, or without the knowledge of whoever searched. */
+    uint32_t closed_claim; /* For a driver, as are the rest. */
+    struct hex hex;
+    uint32_t scarcity_ms;
+    bool is_taken; /* Since the search, or without the knowledge of whoever searched. */
 };
 
 struct rider {
     struct trip_id trip;
     const struct tally *crowd; /* The riders of this round in the same hexagon. */
     size_t first_leg, leg_count;
+    int64_t since_ms;
+    uint32_t priority_ms;
 };
 
 struct round {
@@ -155,7 +160,7 @@ void round_start(struct dispatch *dispatch)
     map_init(&round->crowds, tally_key, round->seed);
     map_init(&round->drivers, tally_key, round->seed);
     /* The longer waiting come first, and so win ties, but leave room for newcomers. */
-    size_t share = list_is_empty(&dispatch->fresh) ? 1 : 2;
+    size_t share = list_is_empty(&dispatch->fresh) || dispatch->options.is_nearest_first ? 1 : 2;
     size_t legs = enlist(round, &dispatch->woken, 0, RIDERS_MAX / share, LEGS_MAX / share);
     enlist(round, &dispatch->fresh, legs, RIDERS_MAX, LEGS_MAX);
 
@@ -170,6 +175,13 @@ void round_start(struct dispatch *dispatch)
     action->find.count = round->wanted.len;
 }
 
+static void weigh_scarcity(const struct dispatch *dispatch, struct tally *driver, struct point at)
+{
+    driver->hex = hex_of(at);
+    driver->scarcity_ms =
+        heat_scarcity_ms(balance_heat(dispatch->options.balance), dispatch->now_ms, driver->hex);
+}
+
 void round_take_candidates(struct dispatch *dispatch, const struct candidate *found, size_t count,
                            bool is_partial)
 {
@@ -181,6 +193,8 @@ void round_take_candidates(struct dispatch *dispatch, const struct candidate *fo
             rider->first_leg = i;
         struct tally *driver = tally(round, &round->drivers, found[i].driver);
         driver->closed_claim = found[i].closed_claim;
+        if (driver->count == 1 && dispatch->options.balance != NULL)
+            weigh_scarcity(dispatch, driver, found[i].leg.from);
         *VEC_PUSH(&round->legs) = found[i].leg;
         *VEC_PUSH(&round->leg_drivers) = driver;
     }
@@ -196,6 +210,13 @@ struct choices {
     size_t count;
 };
 
+static struct score score_of(const struct round *round, size_t index, size_t leg,
+                             const uint32_t *eta_ms)
+{
+    return (struct score){eta_ms[leg], round->leg_drivers.items[leg]->scarcity_ms,
+                          round->riders.items[index].priority_ms};
+}
+
 /* Allows the drivers who are in time, and have passed on the trip by no event but `forgiven`. */
 static void allow(const struct round *round, size_t index, const struct open_trip *open,
                   const uint32_t *eta_ms, unsigned forgiven, struct choices *out)
@@ -207,9 +228,11 @@ static void allow(const struct round *round, size_t index, const struct open_tri
         uint32_t max_eta_ms = round->wanted.items[index].max_eta_ms;
         if (driver->is_taken || eta_ms[leg] > max_eta_ms || (passes.events & ~forgiven) != 0)
             continue;
-        /* Those who did not answer take turns: each pass outweighs any difference in ETA. */
-        uint32_t cost = eta_ms[leg] + MIN(passes.count, PASSES_WEIGHED_MAX) * max_eta_ms;
-        out->edges[out->count] = (struct assign_edge){driver->number, cost};
+        /* Those who did not answer take turns: each pass outweighs any difference in score. */
+        int64_t cost =
+            SCORE_PRIORITY_MAX_MS + score_total_ms(score_of(round, index, leg, eta_ms)) +
+            (int64_t)MIN(passes.count, PASSES_WEIGHED_MAX) * (max_eta_ms + HEAT_SCARCITY_MAX_MS);
+        out->edges[out->count] = (struct assign_edge){driver->number, (uint32_t)cost};
         out->legs[out->count++] = leg;
     }
 }
@@ -217,7 +240,9 @@ static void allow(const struct round *round, size_t index, const struct open_tri
 static struct choices choices_of(struct dispatch *dispatch, size_t index, const uint32_t *eta_ms)
 {
     struct round *round = dispatch->round;
-    const struct rider *rider = &round->riders.items[index];
+    struct rider *rider = &round->riders.items[index];
+    if (rider->leg_count == 0)
+        return (struct choices){0};
     struct choices choices = {
         .edges = arena_alloc(&round->arena, rider->leg_count * sizeof *choices.edges),
         .legs = arena_alloc(&round->arena, rider->leg_count * sizeof *choices.legs),
@@ -225,6 +250,10 @@ static struct choices choices_of(struct dispatch *dispatch, size_t index, const 
     const struct open_trip *open = open_trip_find(dispatch, rider->trip);
     if (open == NULL || !wants_driver(open))
         return choices;
+    rider->since_ms = open->trip.request.created_at_ms;
+    if (!dispatch->options.is_nearest_first)
+        rider->priority_ms = score_priority_ms(dispatch->now_ms - rider->since_ms,
+                                               dispatch->options.search_timeout_ms);
     allow(round, index, open, eta_ms, 0, &choices);
     if (choices.count == 0) /* A driver who did not answer is better than none. */
         allow(round, index, open, eta_ms, 1U << ON_OFFER_TIMEOUT | 1U << ON_DRIVER_SILENT,
@@ -258,19 +287,54 @@ static void mark_if_taken(struct map_link *link, void *dispatch)
     driver->is_taken = driver_find(dispatch, driver->key) != NULL;
 }
 
+/* Returns, for each rider, the index of a choice or ASSIGN_NOBODY. */
+static const uint32_t *solve(struct dispatch *dispatch, const struct choices *choices)
+{
+    struct round *round = dispatch->round;
+    size_t count = round->riders.len;
+    struct assign_rider *riders = arena_alloc(&round->arena, count * sizeof *riders);
+    int64_t *since_ms = arena_alloc(&round->arena, count * sizeof *since_ms);
+    uint32_t *chosen = arena_alloc(&round->arena, count * sizeof *chosen);
+    for (size_t i = 0; i < count; i++) {
+        riders[i] = (struct assign_rider){choices[i].edges, choices[i].count};
+        since_ms[i] = round->riders.items[i].since_ms;
+    }
+    if (dispatch->options.is_nearest_first)
+        nearest_first(&round->arena, riders, since_ms, count, round->drivers.count, chosen);
+    else
+        assign(round->assigner, riders, count, round->drivers.count, chosen);
+    return chosen;
+}
+
+static void offer(struct dispatch *dispatch, size_t index, struct open_trip *open,
+                  const struct choices *choices, uint32_t chosen, const uint32_t *eta_ms)
+{
+    const struct round *round = dispatch->round;
+    size_t leg = choices->legs[chosen];
+    struct why why = {.score = score_of(round, index, leg, eta_ms),
+                      .candidates = (uint32_t)choices->count};
+    for (const size_t *other = choices->legs; other < choices->legs + choices->count; other++)
+        if (*other != leg)
+            why_consider(&why, round->leg_drivers.items[*other]->key,
+                         score_of(round, index, *other, eta_ms));
+
+    const struct tally *driver = round->leg_drivers.items[leg];
+    if (dispatch->options.balance != NULL)
+        heat_note_taken(balance_heat(dispatch->options.balance), driver->hex);
+    struct assignee assignee = {driver->key, round->legs.items[leg].from, driver->closed_claim,
+                                eta_ms[leg]};
+    attempt_start(dispatch, open, &assignee, &why, ON_OFFER, settle);
+}
+
 void round_take_etas(struct dispatch *dispatch, const uint32_t *eta_ms)
 {
     struct round *round = dispatch->round;
     size_t count = round->riders.len;
     struct choices *choices = arena_alloc(&round->arena, count * sizeof *choices);
-    struct assign_rider *riders = arena_alloc(&round->arena, count * sizeof *riders);
-    uint32_t *chosen = arena_alloc(&round->arena, count * sizeof *chosen);
     map_each(&round->drivers, mark_if_taken, dispatch);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         choices[i] = choices_of(dispatch, i, eta_ms);
-        riders[i] = (struct assign_rider){choices[i].edges, choices[i].count};
-    }
-    assign(round->assigner, riders, count, round->drivers.count, chosen);
+    const uint32_t *chosen = solve(dispatch, choices);
 
     for (size_t i = 0; i < count; i++) {
         struct open_trip *open = open_trip_find(dispatch, round->riders.items[i].trip);
@@ -280,15 +344,10 @@ void round_take_etas(struct dispatch *dispatch, const uint32_t *eta_ms)
         if (!wants_driver(open))
             continue;
         list_remove(&open->queue_link);
-        if (chosen[i] == ASSIGN_NOBODY) {
+        if (chosen[i] == ASSIGN_NOBODY)
             leave_unmatched(dispatch, i, open, eta_ms);
-        } else {
-            size_t leg = choices[i].legs[chosen[i]];
-            const struct tally *driver = round->leg_drivers.items[leg];
-            struct assignee assignee = {driver->key, round->legs.items[leg].from,
-                                        driver->closed_claim, eta_ms[leg]};
-            attempt_start(dispatch, open, &assignee, ON_OFFER, settle);
-        }
+        else
+            offer(dispatch, i, open, &choices[i], chosen[i], eta_ms);
         settle(dispatch, open);
     }
     end_round(round);

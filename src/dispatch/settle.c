@@ -153,6 +153,7 @@ static void make_offer(struct dispatch *dispatch, struct open_trip *open)
     next.claim = attempt->claim_ref;
     next.offer_expires_at_ms = dispatch->now_ms + dispatch->options.offer_timeout_ms;
     next.pickup_at_ms = dispatch->now_ms + attempt->eta_ms;
+    next.why = buf_slice(&attempt->why);
     append_status(dispatch, open, &next, false);
 }
 
@@ -162,7 +163,8 @@ static void assign_driver(struct dispatch *dispatch, struct open_trip *open)
 {
     const struct assignee *assignee = &open->steps->assignee;
     if (assignee->driver.len > 0 && driver_find(dispatch, assignee->driver) == NULL)
-        attempt_start(dispatch, open, assignee, ON_ASSIGN, settle);
+        attempt_start(dispatch, open, assignee, &(struct why){.score.eta_ms = assignee->eta_ms},
+                      ON_ASSIGN, settle);
     else
         open_trip_reply(dispatch, open, ERR_CONFLICT, "driver_uuid: that driver is not available");
 }

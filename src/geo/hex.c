@@ -12,3 +12,14 @@ struct hex hex_of(struct point point)
     ASSERT(error == E_SUCCESS);
     return (struct hex){index};
 }
+
+size_t hex_corners(struct hex hex, struct point out[HEX_CORNERS_MAX])
+{
+    CellBoundary boundary;
+    H3Error error = cellToBoundary(hex.index, &boundary);
+    ASSERT(error == E_SUCCESS && boundary.numVerts <= HEX_CORNERS_MAX);
+    for (int i = 0; i < boundary.numVerts; i++)
+        out[i] = (struct point){(int32_t)lround(boundary.verts[i].lat / RADIANS_PER_E7),
+                                (int32_t)lround(boundary.verts[i].lng / RADIANS_PER_E7)};
+    return (size_t)boundary.numVerts;
+}

@@ -136,6 +136,27 @@ enum err trip_file_read(const char *path, struct trip_file_hints hints, struct t
     return err == OK ? OK : FAIL(diag, err, "%s: %s", path, why.text);
 }
 
+void trip_file_traces_to_rides(struct trip_file *file)
+{
+    if (file->traces == 0)
+        return;
+    VEC_RESERVE(&file->rides, file->traces);
+    struct ride *rides = file->rides.items;
+    for (size_t i = file->fixes.len; i-- > 0;) {
+        const struct trace_fix *fix = &file->fixes.items[i];
+        rides[fix->trace] = (struct ride){.at_ms = fix->at_ms, .pickup = fix->at};
+    }
+    for (size_t i = 0; i < file->fixes.len; i++) {
+        const struct trace_fix *fix = &file->fixes.items[i];
+        rides[fix->trace].dropoff = fix->at;
+        rides[fix->trace].duration_ms = (uint32_t)(fix->at_ms - rides[fix->trace].at_ms);
+    }
+    file->rides.len = file->traces;
+    file->fixes.len = file->traces = 0;
+    qsort(rides, file->rides.len, sizeof *rides, compare_rides);
+    file->speed_mps = median_speed_mps(rides, file->rides.len);
+}
+
 void trip_file_fini(struct trip_file *file)
 {
     free(file->rides.items);

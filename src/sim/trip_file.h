@@ -66,4 +66,8 @@ enum err trip_file_parse(struct slice text, struct trip_file_hints hints, struct
                          struct diag *diag);
 enum err trip_file_read(const char *path, struct trip_file_hints hints, struct trip_file *out,
                         struct diag *diag);
+
+/* Makes each trace a ride, from its first fix to its last. */
+void trip_file_traces_to_rides(struct trip_file *file);
+
 void trip_file_fini(struct trip_file *file);

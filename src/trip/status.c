@@ -13,7 +13,7 @@ struct trip_status trip_status_after(const struct trip_status *status, enum trip
     next.state = trip_state_after(status->state, event);
     next.event = event;
     next.at_ms = now_ms;
-    next.reason = next.fare = (struct slice){0};
+    next.reason = next.fare = next.why = (struct slice){0};
     next.offer_expires_at_ms = 0;
     ASSERT(next.state != TRIP_NONE);
 
@@ -87,6 +87,8 @@ void trip_status_put_json(struct buf *out, const struct trip_status *status)
     put_unless_zero(out, "started_at", status->started_at_ms);
     if (status->fare.len > 0)
         buf_put(json_key(out, "fare"), status->fare);
+    if (status->why.len > 0)
+        buf_put(json_key(out, "why"), status->why);
     buf_put_char(out, '}');
 }
 

@@ -19,6 +19,7 @@ struct trip_status {
     struct slice driver; /* Whom the step concerns: also the one who has just let go. */
     struct slice reason; /* The caller's own words, if any. */
     struct slice fare;   /* JSON: the meter's reading when COMPLETED, the payment when BILLED. */
+    struct slice why;    /* JSON: how an offer's driver was chosen. Written, and never read back. */
     int64_t at_ms;
     int64_t searching_since_ms;
     int64_t offer_expires_at_ms;
