@@ -1,4 +1,4 @@
-/* /driver: a phone's pings and steps come in; its offers and trip updates go out. */
+/* /driver: a phone's pings and steps come in; its offers, trip updates and hints go out. */
 #include "api/handlers.h"
 #include "api/ping_json.h"
 
@@ -47,6 +47,13 @@ static void on_changed(struct watch *watch, const struct trip *trip)
     struct slice type = trip->status.state == TRIP_OFFERED ? SLICE("offer") : SLICE("trip");
     if (phone->socket != NULL && node_is_newest_socket(phone->api->node, watch))
         send_trip(phone->api, phone->socket, type, (struct slice){0}, trip);
+}
+
+static void on_hinted(struct watch *watch, struct slice json)
+{
+    const struct phone *phone = CONTAINER_OF(watch, struct phone, watch);
+    if (phone->socket != NULL)
+        websocket_send(phone->socket, json);
 }
 
 static void on_step_done(struct caller *caller, enum err err, const struct trip *trip,
@@ -185,10 +192,17 @@ enum err open_driver_socket(struct call *call)
     memcpy(phone->category, category.data, category.len);
     phone->socket = exchange_upgrade(call->exchange, &handlers, phone);
     phone->watch.changed = on_changed;
+    phone->watch.hinted = on_hinted;
     node_open_socket(call->api->node, &phone->watch, driver);
 
     const struct trip *trip = node_trip_of(call->api->node, driver);
-    if (trip != NULL)
+    struct hint hint;
+    if (trip != NULL) {
         on_changed(&phone->watch, trip);
+    } else if (node_hint_of(call->api->node, driver, &hint)) {
+        call->api->out.len = 0;
+        hint_put_json(&call->api->out, driver, &hint);
+        on_hinted(&phone->watch, buf_slice(&call->api->out));
+    }
     return OK;
 }

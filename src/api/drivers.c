@@ -1,14 +1,15 @@
-/* Searches, lookups and listings of drivers. */
+/* Searches, lookups, listings and the heatmap of drivers. */
 #include <math.h>
 
 #include "api/handlers.h"
 #include "api/ping_json.h"
 #include "base/json_write.h"
+#include "node/heatmap.h"
+#include "node/scores.h"
 
 enum {
     DEFAULT_RADIUS_M = 2000,
     DEFAULT_CANDIDATES = 10,
-    CANDIDATES_MAX = 1000,
     DEFAULT_PAGE = 100,
     PAGE_MAX = 5000,
 };
@@ -17,7 +18,8 @@ enum {
 struct pending {
     union {
         struct seeker seeker;
-        struct ranker ranker;
+        struct scorer scorer;
+        struct mapper mapper;
         struct lister lister;
     };
     struct api *api;
@@ -89,15 +91,17 @@ enum err get_nearby(struct call *call)
     return OK;
 }
 
-static void on_candidates(struct ranker *ranker, const struct ranked *ranked, size_t count,
+static void on_candidates(struct scorer *scorer, const struct scored *best, size_t count,
                           bool is_partial)
 {
-    struct pending *pending = CONTAINER_OF(ranker, struct pending, ranker);
+    struct pending *pending = CONTAINER_OF(scorer, struct pending, scorer);
     struct buf *out = json_begin(pending->api);
     buf_put_char(json_key(out, "candidates"), '[');
     for (size_t i = 0; i < count; i++) {
-        begin_found(out, ranked[i].driver);
-        json_put_decimal(json_key(out, "eta_seconds"), ranked[i].eta_ms, 3);
+        begin_found(out, &best[i].driver);
+        json_put_decimal(json_key(out, "eta_seconds"), best[i].eta_ms, 3);
+        json_put_decimal(json_key(out, "scarcity_seconds"), best[i].scarcity_ms, 3);
+        json_put_decimal(json_key(out, "score"), best[i].eta_ms + best[i].scarcity_ms, 3);
         buf_put_char(out, '}');
     }
     buf_put_char(out, ']');
@@ -112,15 +116,15 @@ enum err get_candidates(struct call *call)
     size_t max_eta_seconds = usual.max_eta_seconds;
     wanted.category = node_options(call->api->node)->supply.default_category;
     TRY(query_point(call, &wanted.pickup));
-    TRY(query_count(call, "limit", CANDIDATES_MAX, &limit));
+    TRY(query_count(call, "limit", SCORED_MAX, &limit));
     TRY(query_count(call, "max_acceptable_eta_seconds", TRIP_ETA_MAX_SECONDS, &max_eta_seconds));
     TRY(query_text(call, "vehicle_category", CATEGORY_MAX, &wanted.category));
     wanted.limit = (uint32_t)limit;
     wanted.max_eta_ms = (uint32_t)max_eta_seconds * 1000;
 
-    struct ranker *ranker = &defer(call)->ranker;
-    ranker->done = on_candidates;
-    node_rank(call->api->node, &wanted, ranker);
+    struct scorer *scorer = &defer(call)->scorer;
+    scorer->done = on_candidates;
+    node_score(call->api->node, &wanted, scorer);
     return OK;
 }
 
@@ -145,6 +149,12 @@ static void put_details(struct buf *out, struct node *node, const struct sightin
     json_put_string_or_null(json_key(out, "trip_uuid"),
                             trip != NULL ? trip_id_format(trip->id, &name) : (struct slice){0});
     buf_put_int(json_key(out, "timestamp_epoch_ms"), driver->at_ms);
+
+    struct hint hint;
+    if (driver->status == DRIVER_AVAILABLE && node_hint_of(node, driver->driver, &hint))
+        hint_put_json(json_key(out, "hint"), driver->driver, &hint);
+    else
+        buf_put(json_key(out, "hint"), SLICE("null"));
 }
 
 static void on_driver(struct seeker *seeker, struct found found)
@@ -224,4 +234,28 @@ enum err get_drivers(struct call *call)
     lister->done = on_page;
     node_list_drivers(call->api->node, &listing, lister);
     return OK;
+}
+
+static void on_heatmap(struct mapper *mapper, struct slice geojson)
+{
+    struct pending *pending = CONTAINER_OF(mapper, struct pending, mapper);
+    exchange_reply(pending->exchange,
+                   &(struct reply){200, SLICE("application/geo+json"), .body = geojson});
+    free(pending);
+}
+
+enum err get_heatmap(struct call *call)
+{
+    struct listing listing = {0};
+    size_t room = HEATMAP_HEXES_MAX;
+    TRY(query_filter(call, &listing));
+    TRY(query_count(call, "limit", HEATMAP_HEXES_MAX, &room));
+    listing.room = (uint32_t)room;
+
+    struct pending *pending = defer(call);
+    pending->mapper.done = on_heatmap;
+    enum err err = node_map_heat(call->api->node, &listing, &pending->mapper, &call->diag);
+    if (err != OK)
+        free(pending);
+    return err;
 }

@@ -7,7 +7,10 @@
 handler post_pings, grpc_ping, grpc_ping_batch;
 
 /* drivers.c */
-handler get_nearby, get_driver, get_drivers, get_candidates;
+handler get_nearby, get_driver, get_drivers, get_candidates, get_heatmap;
+
+/* prices.c */
+handler put_surge, get_quote;
 
 /* trips.c */
 handler post_trip, post_ride, post_step, get_trip, get_history, get_events;

@@ -101,6 +101,7 @@ static enum err start_booking(struct call *call, struct booking *out)
         .request = trip_request_default(node_options(call->api->node)->supply.default_category),
         .key = request_header(request, SLICE("idempotency-key")),
     };
+    out->request.surge = 0; /* The pickup's, unless the body gives one. */
     if (out->key.data != NULL && (out->key.len == 0 || out->key.len > IDEMPOTENCY_KEY_MAX))
         return FAIL(&call->diag, ERR_INVALID, "Idempotency-Key: expected 1 to %d bytes",
                     IDEMPOTENCY_KEY_MAX);
@@ -202,10 +203,18 @@ enum err get_history(struct call *call)
 enum err get_events(struct call *call)
 {
     struct slice names = query_find(call, "state");
-    unsigned states = names.len > 0 ? 0 : ALL_STATES;
-    for (enum trip_state state; names.len > 0; states |= 1U << state)
-        if (!trip_state_parse(slice_cut(&names, ','), &state))
-            return FAIL(&call->diag, ERR_INVALID, "state: expected states, such as OFFERED,BILLED");
+    unsigned states = names.len > 0 ? 0 : ALL_STATES | EVENT_HINTS;
+    while (names.len > 0) {
+        struct slice name = slice_cut(&names, ',');
+        enum trip_state state;
+        if (slice_eq(name, SLICE("reposition")))
+            states |= EVENT_HINTS;
+        else if (trip_state_parse(name, &state))
+            states |= 1U << state;
+        else
+            return FAIL(&call->diag, ERR_INVALID,
+                        "state: expected states or reposition, such as OFFERED,BILLED");
+    }
 
     struct slice cursor = request_header(call->request, SLICE("last-event-id"));
     return events_subscribe(node_events(call->api->node), call->exchange, cursor, states,

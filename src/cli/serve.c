@@ -104,6 +104,8 @@ static enum err check_settings(const struct settings *settings, struct tariff *t
             "--ring-listen: expected --shard too, since nodes cannot share an SQLite store. "
             "`hailer store copy` takes one to MySQL");
 
+    TRY(osrm_check_url(settings->osrm, diag));
+
     struct sockaddr_storage address;
     TRY(address_parse(settings->listen, &address, diag));
     if (!address_is_loopback(&address))
@@ -124,6 +126,9 @@ enum err command_serve(const struct settings *settings, struct diag *diag)
         .dispatch = {settings->offer_timeout_ms, settings->search_timeout_ms,
                      settings->silent_driver_timeout_ms, .seed = system_random()},
         .eta = {settings->city_speed_kmh / 3.6, settings->detour},
+        .osrm = {settings->osrm, settings->osrm_timeout_ms},
+        .balance = settings->balance,
+        .tariff = &tariff,
         .triggers = &triggers,
         .ring = settings->ring,
         .redis = settings->redis,
@@ -131,6 +136,8 @@ enum err command_serve(const struct settings *settings, struct diag *diag)
         .drained = on_drained,
         .context = &service,
     };
+    options.balance.speed_mps = options.eta.speed_mps / options.eta.detour;
+    options.balance.seed = system_random();
     uv_loop_init(&service.loop);
     service.result = check_settings(settings, &tariff, diag);
     if (service.result == OK)

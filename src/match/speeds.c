@@ -134,49 +134,58 @@ static void add_evidence(struct evidence *set, struct evidence news)
     *weakest = news;
 }
 
-static void learn(struct speeds *speeds, struct point at, int64_t at_ms, double meters,
-                  double seconds)
+void speeds_learn(struct speeds *speeds, const struct stretch *stretch)
 {
-    double most_m = SURPRISE_MAX * speeds_model(speeds, at, at_ms).speed_mps * seconds;
-    struct evidence news = {area_of(at).index, (uint32_t)(at_ms / 1000), (float)MIN(meters, most_m),
+    double seconds = stretch->duration_ms / 1000.0;
+    double known_mps = speeds_model(speeds, stretch->end, stretch->end_ms).speed_mps;
+    struct evidence news = {area_of(stretch->end).index, (uint32_t)(stretch->end_ms / 1000),
+                            (float)MIN(stretch->length_m, SURPRISE_MAX * known_mps * seconds),
                             (float)seconds};
     add_evidence(speeds->areas[set_of(news.place, AREA_SETS)], news);
-    news.place = tile_place_of(at).tile;
+    news.place = tile_place_of(stretch->end).tile;
     add_evidence(speeds->tiles[set_of(news.place, TILE_SETS)], news);
     speeds->has_learned = true;
 }
 
-/* Returns whether the stretch goes on. */
-static bool follow(struct speeds *speeds, struct probe *probe, struct point at, int64_t at_ms)
+enum progress { GOES_ON, IS_WHOLE, IS_SPOILT };
+
+static enum progress extend(struct probe *probe, struct point at, int64_t at_ms,
+                            struct stretch *out)
 {
     uint32_t step_ms = (uint32_t)at_ms - probe->last_ms;
     if (step_ms > SILENCE_MAX_MS ||
         point_distance_m(probe->last, at) > STRETCH_MIN_M + LEAP_MPS * (step_ms / 1000.0))
-        return false;
+        return IS_SPOILT;
     probe->last = at;
     probe->last_ms = (uint32_t)at_ms;
 
-    uint32_t stretch_ms = probe->last_ms - probe->from_ms;
-    if (stretch_ms < STRETCH_MIN_MS)
-        return true;
-    double meters = point_distance_m(probe->from, at);
-    if (meters < STRETCH_MIN_M)
-        return stretch_ms < PARKED_MS;
-    learn(speeds, at, at_ms, meters, stretch_ms / 1000.0);
-    return false;
+    uint32_t duration_ms = probe->last_ms - probe->from_ms;
+    if (duration_ms < STRETCH_MIN_MS)
+        return GOES_ON;
+    *out = (struct stretch){at, at_ms, (uint32_t)lrint(point_distance_m(probe->from, at)),
+                            duration_ms};
+    if (out->length_m >= STRETCH_MIN_M)
+        return IS_WHOLE;
+    return duration_ms < PARKED_MS ? GOES_ON : IS_SPOILT;
 }
 
-/* Drivers who share a probe keep it for as long as they are heard. Its last use is compared both
- * ways, since their clocks differ. */
-void speeds_note(struct speeds *speeds, struct slice driver, struct point at, int64_t at_ms)
+/* Drivers' clocks differ, so the last use may seem to lie ahead. */
+static bool is_in_use(const struct probe *probe, uint32_t now_ms)
+{
+    return probe->driver != 0 &&
+           MIN(now_ms - probe->last_ms, probe->last_ms - now_ms) <= SILENCE_MAX_MS;
+}
+
+/* Of drivers who share a probe, one keeps it for as long as that one is heard. */
+bool speeds_follow(struct speeds *speeds, struct slice driver, struct point at, int64_t at_ms,
+                   struct stretch *out)
 {
     uint64_t hash = XXH3_64bits_withSeed(driver.data, driver.len, speeds->seed);
     struct probe *probe = &speeds->probes[hash % PROBES];
-    uint32_t stamp_ms = (uint32_t)at_ms;
-    bool is_taken = probe->driver == hash
-                        ? follow(speeds, probe, at, at_ms)
-                        : probe->driver != 0 && MIN(stamp_ms - probe->last_ms,
-                                                    probe->last_ms - stamp_ms) <= SILENCE_MAX_MS;
-    if (!is_taken)
-        *probe = (struct probe){hash, at, at, stamp_ms, stamp_ms};
+    if (probe->driver != hash && is_in_use(probe, (uint32_t)at_ms))
+        return false;
+    enum progress progress = probe->driver == hash ? extend(probe, at, at_ms, out) : IS_SPOILT;
+    if (progress != GOES_ON)
+        *probe = (struct probe){hash, at, at, (uint32_t)at_ms, (uint32_t)at_ms};
+    return progress == IS_WHOLE;
 }

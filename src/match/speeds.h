@@ -10,8 +10,19 @@
 struct speeds *speeds_new(const struct eta_model *usual, uint64_t seed);
 void speeds_free(struct speeds *speeds);
 
-/* Takes the next fix of a driver who is on the way to a pickup or a drop-off. */
-void speeds_note(struct speeds *speeds, struct slice driver, struct point at, int64_t at_ms);
+/* Some tens of seconds of one driver's way. */
+struct stretch {
+    struct point end;
+    int64_t end_ms;
+    uint32_t length_m, duration_ms;
+};
+
+/* Takes the next fix of a driver who is on the way to a pickup or a drop-off. Returns whether that
+ * ends a stretch worth learning. */
+bool speeds_follow(struct speeds *speeds, struct slice driver, struct point at, int64_t at_ms,
+                   struct stretch *out);
+
+void speeds_learn(struct speeds *speeds, const struct stretch *stretch);
 
 /* The model for legs that end at `pickup`. */
 struct eta_model speeds_model(const struct speeds *speeds, struct point pickup, int64_t now_ms);

@@ -100,9 +100,7 @@ static void carry_out(struct node *node, const struct action *action)
         node_find_candidates(node, action->find.items, action->find.count);
         break;
     case ACTION_ESTIMATE:
-        node_tell(node, &(struct input){.kind = INPUT_ETAS,
-                                        .eta_ms = node_estimate(node, action->estimate.items,
-                                                                action->estimate.count)});
+        node_time_round(node, action->estimate.items, action->estimate.count);
         break;
     case ACTION_APPEND:
         start_append(node, action);
@@ -113,6 +111,7 @@ static void carry_out(struct node *node, const struct action *action)
         break;
     case ACTION_HOLD:
         supply_hold(node->supply, action->driver.id);
+        ledger_end(&node->peers_hints, action->driver.id);
         break;
     case ACTION_RELEASE:
         supply_release(node->supply, action->driver.id, action->driver.closed_claim);

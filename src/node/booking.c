@@ -189,6 +189,11 @@ void node_book(struct node *node, const struct booking *booking, struct caller *
     call->trip = *trip_copy(&trip, arena);
     call->write = (struct write){.cells = call->cells, .done = on_written};
 
+    /* A retry is the same request even if the surge has changed, so the key does not cover that. */
+    if (trip.request.surge == 0) {
+        call->trip.request.surge = surge_log_at(node->surge, trip.request.pickup.hex, now_ms);
+        trip.request.surge = SURGE_NONE;
+    }
     if (booking->key.len > 0)
         call->cells[call->write.count++] = idempotency_cell(key_row, &trip, arena, &node->json);
 

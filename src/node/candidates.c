@@ -16,7 +16,8 @@ static struct eta_leg leg_of(const struct sighting *driver, struct point pickup)
 static struct inquiry inquiry_for(const struct node *node, const struct wanted *wanted,
                                   uint32_t limit)
 {
-    double reach_m = eta_reach_m(&node->options.eta, wanted->max_eta_ms);
+    struct eta_model model = node_eta_model(node, wanted->pickup);
+    double reach_m = eta_reach_m(&model, wanted->max_eta_ms);
     return (struct inquiry){
         .search = {wanted->pickup, MIN(reach_m, SEARCH_RADIUS_MAX_M), wanted->category},
         .limit = limit};
@@ -59,13 +60,6 @@ void node_find_candidates(struct node *node, const struct wanted *wanted, size_t
     node->wanted_found = 0;
     node->is_round_partial = false;
     node_seek(node, node->inquiries.items, count, &node->round_seeker);
-}
-
-const uint32_t *node_estimate(struct node *node, const struct eta_leg *legs, size_t count)
-{
-    VEC_RESERVE(&node->etas, count);
-    eta_estimate(&node->options.eta, legs, node->etas.items, count);
-    return node->etas.items;
 }
 
 struct assignee node_assignee(struct node *node, const struct sighting *driver, struct point pickup)

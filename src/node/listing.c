@@ -19,7 +19,7 @@ struct tour {
     bool is_partial;
 };
 
-static bool is_in_box(const struct listing *listing, struct point at)
+bool listing_covers(const struct listing *listing, struct point at)
 {
     bool is_east = at.lng_e7 >= listing->low.lng_e7;
     bool is_west = at.lng_e7 <= listing->high.lng_e7;
@@ -40,8 +40,8 @@ bool node_answer_list(struct node *node, struct slice body, struct buf *out)
         size_t count =
             supply_walk(node->supply, system_epoch_ms(), &cursor, node->sightings, listing.room);
         for (const struct sighting *at = node->sightings; at < node->sightings + count; at++) {
-            if (!is_in_box(&listing, at->at) || (listing.status != DRIVER_STATUS_KEPT &&
-                                                 listing.status != node_status_of(node, at)))
+            if (!listing_covers(&listing, at->at) || (listing.status != DRIVER_STATUS_KEPT &&
+                                                      listing.status != node_status_of(node, at)))
                 continue;
             wire_put_sighting(out, at);
             listing.room--;

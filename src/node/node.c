@@ -98,9 +98,14 @@ enum err node_open(uv_loop_t *loop, const struct node_options *options, struct n
     node->options = *options;
     node->store = store;
     node->supply = supply_new(&options->supply);
+    node->speeds = speeds_new(&options->eta, system_random());
+    node->osrm = osrm_new(loop, &options->osrm);
+    node->surge = surge_log_open(loop, store);
+    node_open_hints(loop, node);
     node->options.dispatch.has_rivals = store_is_shared(store);
     node->options.dispatch.owns = options->ring.listen != NULL ? owns_pickup : NULL;
     node->options.dispatch.context = node;
+    node->options.dispatch.balance = node->balance;
     node->dispatch = dispatch_new(&node->options.dispatch);
     node->sightings = mem_resize(NULL, SEARCH_RESULTS_MAX + 1, sizeof *node->sightings);
     watches_init(&node->trip_watches, system_random());
@@ -128,6 +133,9 @@ enum err node_open(uv_loop_t *loop, const struct node_options *options, struct n
 
 void node_close(struct node *node)
 {
+    osrm_close(node->osrm);
+    surge_log_close(node->surge);
+    node_close_hints(node);
     node_close_ring(node);
     node_tell(node, &(struct input){.kind = INPUT_STOP});
     feed_stop(node->feed);
@@ -149,6 +157,11 @@ void node_free(struct node *node)
     store_free(node->store);
     dispatch_free(node->dispatch);
     supply_free(node->supply);
+    speeds_free(node->speeds);
+    osrm_free(node->osrm);
+    surge_log_free(node->surge);
+    node_free_hints(node);
+    free(node->round_etas.items);
     watches_fini(&node->trip_watches);
     watches_fini(&node->driver_watches);
     actions_fini(&node->actions);

@@ -9,6 +9,8 @@
 #include "cluster/redis_tier.h"
 #include "dispatch/dispatch.h"
 #include "feed/feed.h"
+#include "match/balance.h"
+#include "node/osrm.h"
 #include "node/watch.h"
 #include "supply/supply.h"
 
@@ -17,6 +19,9 @@ struct node_options {
     struct supply_options supply;
     struct dispatch_options dispatch;
     struct eta_model eta;
+    struct osrm_options osrm;
+    struct balance_options balance;
+    const struct tariff *tariff;
     struct triggers *triggers;
     struct ring_options ring;
     struct redis_options redis; /* With no URL, there is no Redis. */
@@ -122,7 +127,7 @@ struct ranker {
     struct wanted wanted;
 };
 
-/* The available drivers who would reach the pickup soonest, soonest first. */
+/* The available drivers who would reach the pickup soonest by the built-in model, soonest first. */
 void node_rank(struct node *node, const struct wanted *wanted, struct ranker *ranker);
 
 struct listing {
@@ -131,6 +136,8 @@ struct listing {
     uint32_t room;          /* At most SEARCH_RESULTS_MAX. */
     uint64_t cursor;        /* 0 at the start, and again at the end. */
 };
+
+bool listing_covers(const struct listing *listing, struct point at);
 
 struct lister {
     void (*done)(struct lister *lister, struct found found, uint64_t next_cursor);
@@ -145,6 +152,10 @@ const struct trip *node_trip_of(struct node *node, struct slice driver);
 /* A driver with an offer or a trip is busy, whatever the pings say. */
 enum driver_status node_status_of(struct node *node, const struct sighting *driver);
 
+/* False if the driver has no hint that still holds. */
+bool node_hint_of(const struct node *node, struct slice driver, struct hint *out);
+void hint_put_json(struct buf *out, struct slice driver, const struct hint *hint);
+
 /* Trips. */
 
 /* Whoever waits for a trip. */
@@ -156,7 +167,7 @@ struct caller {
 enum { IDEMPOTENCY_KEY_MAX = 255, BOOKING_WAIT_MAX_MS = 120000 };
 
 struct booking {
-    struct trip_request request; /* Without its time, which the node sets. */
+    struct trip_request request; /* The node sets its time, and its surge if that is 0. */
     struct slice key;            /* For idempotency, or empty. */
     int64_t wait_ms;             /* How long to hold the answer while the trip is REQUESTED. */
 };

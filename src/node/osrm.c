@@ -38,13 +38,13 @@ struct table_call {
 
 static void ask_for(struct osrm *osrm, struct osrm_query *query, struct osrm_legs legs);
 
-enum err osrm_check(const struct osrm_options *options, struct diag *diag)
+enum err osrm_check_url(const char *url, struct diag *diag)
 {
-    if (options->url == NULL)
+    if (url == NULL)
         return OK;
-    if (strpbrk(options->url, "?#") != NULL)
+    if (strpbrk(url, "?#") != NULL)
         return FAIL(diag, ERR_INVALID, "--osrm: expected what comes before /table, with no query");
-    return courier_check_url(options->url, "--osrm", diag);
+    return courier_check_url(url, "--osrm", diag);
 }
 
 struct osrm *osrm_new(uv_loop_t *loop, const struct osrm_options *options)

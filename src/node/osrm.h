@@ -22,7 +22,7 @@ struct osrm_query {
 };
 
 /* Never words the URL, which may hold a secret. */
-enum err osrm_check(const struct osrm_options *options, struct diag *diag);
+enum err osrm_check_url(const char *url, struct diag *diag);
 
 /* Borrows the URL. */
 struct osrm *osrm_new(uv_loop_t *loop, const struct osrm_options *options);

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "cluster/errand.h"
+#include "match/hints/ledger.h"
+#include "match/speeds.h"
 #include "node/node.h"
+#include "node/surge_log.h"
 
 /* What nodes ask and tell each other. A number, once released, keeps its meaning. */
 enum {
@@ -16,6 +19,10 @@ enum {
     TELL_STATUS,
     TELL_MOVED,
     TELL_SOCKET,
+    ASK_SCORE,
+    ASK_HEAT,
+    TELL_STRETCH,
+    TELL_HINT,
     ASK_COUNT,
 };
 
@@ -48,6 +55,17 @@ struct node {
     const struct wanted *wanted;
     size_t wanted_count, wanted_found;
     bool is_round_partial;
+
+    struct speeds *speeds;
+    struct osrm *osrm;
+    struct osrm_query round_query;
+    VEC(uint32_t) round_etas;
+
+    struct surge_log *surge;
+    struct balance *balance;
+    struct ledger peers_hints;
+    uv_timer_t balance_timer;
+    size_t heatmaps; /* Under way. */
 
     struct actions actions;
     bool is_acting;
@@ -102,12 +120,38 @@ responder node_answer_list;
 /* Answers ACTION_FIND, now or later. */
 void node_find_candidates(struct node *node, const struct wanted *wanted, size_t count);
 
-/* Answers ACTION_ESTIMATE. */
-const uint32_t *node_estimate(struct node *node, const struct eta_leg *legs, size_t count);
-
 /* The driver as an assignee for `pickup`, or an empty one if that driver is not available. */
 struct assignee node_assignee(struct node *node, const struct sighting *driver,
                               struct point pickup);
+
+/* estimates.c */
+
+struct eta_model node_eta_model(const struct node *node, struct point pickup);
+
+/* By the built-in model. Valid until the next call. */
+const uint32_t *node_estimate(struct node *node, const struct eta_leg *legs, size_t count);
+
+/* Answers ACTION_ESTIMATE, now or later. */
+void node_time_round(struct node *node, const struct eta_leg *legs, size_t count);
+
+/* Takes a held driver's fix. */
+void node_learn_speed(struct node *node, struct slice driver, struct point at, int64_t at_ms);
+responder node_hear_stretch;
+
+/* scores.c */
+
+slow_responder node_answer_score;
+
+/* hints.c */
+
+void node_open_hints(uv_loop_t *loop, struct node *node);
+void node_close_hints(struct node *node);
+void node_free_hints(struct node *node);
+responder node_hear_hint;
+
+/* heatmap.c */
+
+responder node_answer_heat;
 
 /* steps.c */
 
@@ -127,6 +171,8 @@ responder node_hear_booking, node_hear_status, node_hear_move, node_hear_socket;
 /* ring.c */
 
 enum err node_open_ring(uv_loop_t *loop, struct node *node, struct diag *diag);
+
+bool node_owns_area(void *context, struct area area);
 
 /* Joins, warms up, and says that the node is ready. */
 void node_join_ring(struct node *node);

@@ -35,6 +35,7 @@ static void on_refused(void *context, size_t place, enum err err, const char *re
 static void on_held_moved(void *context, struct slice driver, struct point at, int64_t at_ms)
 {
     const struct intake *intake = context;
+    node_learn_speed(intake->batch->node, driver, at, at_ms);
     node_pass_move(intake->batch->node, intake->now_ms, driver, at, at_ms);
 }
 

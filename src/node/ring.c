@@ -19,6 +19,10 @@ static const struct {
     [TELL_STATUS].quick = node_hear_status,
     [TELL_MOVED].quick = node_hear_move,
     [TELL_SOCKET].quick = node_hear_socket,
+    [ASK_SCORE].slow = node_answer_score,
+    [ASK_HEAT].quick = node_answer_heat,
+    [TELL_STRETCH].quick = node_hear_stretch,
+    [TELL_HINT].quick = node_hear_hint,
 };
 
 static void on_asked(void *context, struct question question, struct slice body)
@@ -70,7 +74,7 @@ static void on_changed(void *context, bool has_loss)
         redis_tier_warm(node->redis);
 }
 
-static bool owns_area(void *context, struct area area)
+bool node_owns_area(void *context, struct area area)
 {
     const struct node *node = context;
     return node->cluster == NULL || cluster_owner(node->cluster, area) == NULL;
@@ -84,7 +88,7 @@ static enum err open_redis(uv_loop_t *loop, struct node *node, uint64_t store, s
     if (options.prefix == NULL)
         options.prefix = prefix;
     return redis_tier_open(loop, node->hub, &options, node->supply, node->options.supply.ttl_ms,
-                           &(struct redis_listener){owns_area, on_warmed, node}, &node->redis,
+                           &(struct redis_listener){node_owns_area, on_warmed, node}, &node->redis,
                            diag);
 }
 

@@ -87,6 +87,14 @@ bool watch_is_newest(const struct watches *watches, const struct watch *watch)
     return watch->link.next == &watch->topic->watches && watch->topic->eclipsed_in != watches->era;
 }
 
+struct watch *watches_newest(const struct watches *watches, struct slice key)
+{
+    const struct topic *topic = find(watches, key);
+    return topic != NULL && topic->eclipsed_in != watches->era
+               ? CONTAINER_OF(topic->watches.prev, struct watch, link)
+               : NULL;
+}
+
 void watches_eclipse(struct watches *watches, struct slice key, int64_t started_us, bool is_open)
 {
     struct topic *topic = find(watches, key);

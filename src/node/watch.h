@@ -14,6 +14,7 @@ struct watches {
 struct watch {
     /* May stop this watch, and no other. */
     void (*changed)(struct watch *watch, const struct trip *trip);
+    void (*hinted)(struct watch *watch, struct slice json); /* Only for a driver's socket. */
     struct topic *topic;
     struct list link;
     int64_t started_us; /* Since the epoch. Set by the owner, if eclipses matter. */
@@ -38,6 +39,9 @@ struct slice watch_key(const struct watch *watch);
 
 /* Whether no later watch of its key is known, here or on another node. */
 bool watch_is_newest(const struct watches *watches, const struct watch *watch);
+
+/* The watch of `key` that is that, or NULL. */
+struct watch *watches_newest(const struct watches *watches, struct slice key);
 
 /* Another node's watch of `key`, which started at `started_us`, has started or stopped. */
 void watches_eclipse(struct watches *watches, struct slice key, int64_t started_us, bool is_open);

@@ -41,7 +41,9 @@ static int64_t drive(struct speeds *speeds, int64_t start_ms, struct traffic tra
                 rng_between(&rng, 0, is_bad ? traffic.bad_m : traffic.scatter_m));
             char id[32];
             snprintf(id, sizeof id, "%d-%d", traffic.center.lat_e7, car);
-            speeds_note(speeds, slice_of(id), at, now_ms);
+            struct stretch stretch;
+            if (speeds_follow(speeds, slice_of(id), at, now_ms, &stretch))
+                speeds_learn(speeds, &stretch);
         }
     }
     return end_ms;
