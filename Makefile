@@ -82,7 +82,7 @@ format:
 
 bench: all
 	@scripts/setup bench
-	@cmake --build $(BUILD) --target bench_solver
+	@cmake --build $(BUILD) --target bench_solver bench_balance
 	HAILER=$(BUILD)/hailer $(PYTHON) bench/run --json $(BUILD)/bench.json $(ARGS)
 
 install: all

@@ -252,8 +252,7 @@ static struct choices choices_of(struct dispatch *dispatch, size_t index, const 
         return choices;
     rider->since_ms = open->trip.request.created_at_ms;
     if (!dispatch->options.is_nearest_first)
-        rider->priority_ms = score_priority_ms(dispatch->now_ms - rider->since_ms,
-                                               dispatch->options.search_timeout_ms);
+        rider->priority_ms = score_priority_ms(dispatch->now_ms - rider->since_ms);
     allow(round, index, open, eta_ms, 0, &choices);
     if (choices.count == 0) /* A driver who did not answer is better than none. */
         allow(round, index, open, eta_ms, 1U << ON_OFFER_TIMEOUT | 1U << ON_DRIVER_SILENT,

@@ -2,7 +2,7 @@
  * driver's score, and hints of where idle drivers had better wait.
  *
  * It touches no socket or clock. Dispatch tells it of requests and trips. Its host lets it walk the
- * drivers, and calls balance_work() when that is due. A call does under a millisecond of work and
+ * drivers, and calls balance_work() when that is due. A call does about a millisecond of work and
  * is followed by a rest, so a fleet too large for the interval is planned less often, and costs no
  * more. */
 #pragma once

@@ -19,11 +19,10 @@ static inline int64_t score_total_ms(struct score score)
     return (int64_t)score.eta_ms + score.scarcity_ms - score.priority_ms;
 }
 
-/* It grows with the fourth power of the wait. At first it only breaks near ties, because sending
- * each car to the oldest rider wastes the fleet just when cars are short. By the end of the search
- * it outweighs any usual ETA, so that a rider with a car in reach is not passed over for good. */
-static inline uint32_t score_priority_ms(int64_t waited_ms, int64_t search_timeout_ms)
+/* Two seconds waited count as one second nearer. So a rider with a car in reach cannot be passed
+ * over for good. More would send cars on long drives to the oldest riders, which wastes the fleet
+ * just when cars are short. */
+static inline uint32_t score_priority_ms(int64_t waited_ms)
 {
-    double share = MIN((double)MAX(waited_ms, 0) / (double)search_timeout_ms, 1);
-    return (uint32_t)(SCORE_PRIORITY_MAX_MS * share * share * share * share);
+    return (uint32_t)MIN(MAX(waited_ms, 0) / 2, SCORE_PRIORITY_MAX_MS);
 }

@@ -82,16 +82,19 @@ static void judge(struct ledger *ledger, struct entry *entry, int64_t now_ms, st
     }
 }
 
-bool ledger_review(struct ledger *ledger, int64_t now_ms, struct slice driver, struct point *at)
+enum stance ledger_review(struct ledger *ledger, int64_t now_ms, struct slice driver,
+                          struct point *at)
 {
     struct entry *entry = find(ledger, driver);
     if (entry == NULL)
-        return true;
+        return STANCE_OPEN;
     if (entry->outcome == STANDING)
         judge(ledger, entry, now_ms, *at);
-    if (entry->outcome == STANDING)
+    if (entry->outcome == STANDING) {
         *at = entry->hint.to;
-    return entry->outcome == ENDED || (entry->outcome == IGNORED && now_ms >= peace_ends_ms(entry));
+        return STANCE_ON_THE_WAY;
+    }
+    return entry->outcome == IGNORED && now_ms < peace_ends_ms(entry) ? STANCE_DEAF : STANCE_OPEN;
 }
 
 bool ledger_turns_back(const struct ledger *ledger, int64_t now_ms, struct slice driver,

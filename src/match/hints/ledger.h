@@ -18,9 +18,12 @@ struct ledger {
 void ledger_init(struct ledger *ledger, uint64_t seed);
 void ledger_fini(struct ledger *ledger);
 
-/* Judges an idle driver's hint by where the driver is now. Returns whether the driver is open to a
- * new one, and moves `*at` to the goal of one who is on the way. */
-bool ledger_review(struct ledger *ledger, int64_t now_ms, struct slice driver, struct point *at);
+enum stance { STANCE_OPEN, STANCE_ON_THE_WAY, STANCE_DEAF };
+
+/* Judges an idle driver's hint by where the driver is now. Moves `*at` to the goal of one who is on
+ * the way. Only an open driver may be given a new hint. */
+enum stance ledger_review(struct ledger *ledger, int64_t now_ms, struct slice driver,
+                          struct point *at);
 
 /* Whether a hint from `from` to `to` would undo the driver's last. */
 bool ledger_turns_back(const struct ledger *ledger, int64_t now_ms, struct slice driver,

@@ -97,6 +97,7 @@ static void choose(struct planner *planner, struct zone *zone)
     } else {
         struct town *town = town_new(&planner->history, planner->now_ms, zone, host);
         town->rehearsal.reach_m = (float)(planner->options.speed_mps * DRIVE_MAX_S);
+        town->rehearsal.close_m = (float)(planner->options.speed_mps * REHEARSAL_RUSH_S);
         town->rehearsal.rng.state = rng_next(&planner->rng);
         list_push(&planner->towns, &town->link);
         planner->riders += (double)town->pickups * REHEARSAL_DEMAND_S / (double)town->span_s;
@@ -114,12 +115,15 @@ static void gather_one(struct planner *planner, const struct balance_driver *dri
 
     struct point at = driver->at;
     if (driver->is_idle) {
-        bool is_open = ledger_review(&planner->ledger, planner->now_ms, driver->id, &at);
-        town_add_car(zone->town, at, 0, is_open ? driver->id : (struct slice){0});
+        enum stance stance = ledger_review(&planner->ledger, planner->now_ms, driver->id, &at);
+        if (stance == STANCE_OPEN)
+            town_add_driver(zone->town, at, driver->id);
+        else
+            town_add_car(zone->town, at, 0, stance == STANCE_DEAF ? CAR_DEAF : CAR_COUNTED_ON);
     } else if (planner->host->dropoff_of(planner->host->context, driver->id, &at)) {
         double free_s = point_distance_m(driver->at, at) / planner->options.speed_mps;
         if (free_s < REHEARSAL_RUSH_S)
-            town_add_car(zone->town, at, (float)free_s, (struct slice){0});
+            town_add_car(zone->town, at, (float)free_s, CAR_COUNTED_ON);
     }
 }
 
@@ -139,7 +143,7 @@ static bool gather(struct planner *planner)
 static void advise(struct planner *planner, const struct town *town, uint32_t number)
 {
     const struct tree_car *car = &town->rehearsal.tree.cars.items[number];
-    if (car->tag == TREE_NOBODY)
+    if (car->tag >= CAR_DEAF)
         return;
     planner->left_ns -= EFFORT_ADVICE_NS;
     struct spot move =

@@ -8,6 +8,7 @@
 enum {
     RUNS = 12,
     RIDERS_PER_CAR_MAX = 2, /* More would only find every car taken. */
+    TRIES_MAX = 4,          /* For one rider, past deaf cars. */
     HALVINGS = 10,
 };
 
@@ -34,26 +35,39 @@ static bool prepare(struct rehearsal *rehearsal, int64_t *left_ns)
     return true;
 }
 
-static void serve_rider(struct rehearsal *rehearsal)
+static bool is_deaf_and_far(const struct rehearsal *rehearsal, uint32_t number, struct spot pickup)
 {
-    uint32_t pickup = rng_below(&rehearsal->rng, (uint32_t)rehearsal->pickups.len);
+    const struct tree_car *car = &rehearsal->tree.cars.items[number];
+    return car->tag == CAR_DEAF &&
+           hypotf(pickup.m[0] - car->at.m[0], pickup.m[1] - car->at.m[1]) > rehearsal->close_m;
+}
+
+static void serve_rider(struct rehearsal *rehearsal, int64_t *left_ns)
+{
+    uint32_t number = rng_below(&rehearsal->rng, (uint32_t)rehearsal->pickups.len);
+    struct spot pickup = rehearsal->pickups.items[number];
     float now_s = REHEARSAL_RUSH_S * (float)rehearsal->rider / (float)rehearsal->riders;
-    uint32_t car =
-        tree_take(&rehearsal->tree, rehearsal->pickups.items[pickup], now_s, rehearsal->reach_m);
-    if (car != TREE_NOBODY)
-        rehearsal->sent_to[(size_t)car * RUNS + rehearsal->run] = pickup + 1;
+    for (int tries = 0; tries < TRIES_MAX; tries++) {
+        *left_ns -= EFFORT_SEARCH_NS;
+        uint32_t car = tree_take(&rehearsal->tree, pickup, now_s, rehearsal->reach_m);
+        if (car == TREE_NOBODY)
+            return;
+        rehearsal->sent_to[(size_t)car * RUNS + rehearsal->run] = number + 1;
+        if (!is_deaf_and_far(rehearsal, car, pickup))
+            return;
+    }
 }
 
 bool rehearsal_work(struct rehearsal *rehearsal, int64_t *left_ns)
 {
     if (rehearsal->sent_to == NULL && !prepare(rehearsal, left_ns))
         return false;
-    for (; rehearsal->run < RUNS && *left_ns > 0; *left_ns -= EFFORT_SEARCH_NS) {
+    while (rehearsal->run < RUNS && *left_ns > 0) {
         if (rehearsal->rider == 0) {
             tree_reset(&rehearsal->tree);
             *left_ns -= (int64_t)rehearsal->tree.cars.len * EFFORT_ITEM_NS / 4;
         }
-        serve_rider(rehearsal);
+        serve_rider(rehearsal, left_ns);
         if (++rehearsal->rider == rehearsal->riders) {
             rehearsal->rider = 0;
             rehearsal->run++;

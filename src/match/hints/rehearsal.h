@@ -19,12 +19,17 @@ enum {
     REHEARSAL_RUSH_S = 150,
 };
 
+/* A car's tag. Any lower one is the caller's number for a car that may be advised. */
+#define CAR_COUNTED_ON UINT32_MAX /* Busy or on its way, and so given no advice now. */
+#define CAR_DEAF (UINT32_MAX - 1) /* It will not come, so it counts only for riders close by. */
+
 /* Zero it, fill in the first part, and work until it is done. */
 struct rehearsal {
     struct tree tree;
     VEC(struct spot) pickups;
     double riders_per_s;
     float reach_m; /* No car is sent further. */
+    float close_m;
     struct rng rng;
 
     uint32_t riders; /* In each run. */

@@ -93,15 +93,19 @@ struct point town_point(const struct town *town, struct spot spot)
                           (int32_t)remainder(lng_e7, 360e7)};
 }
 
-void town_add_car(struct town *town, struct point at, float free_s, struct slice driver)
+void town_add_car(struct town *town, struct point at, float free_s, uint32_t tag)
 {
     struct tree *tree = &town->rehearsal.tree;
-    if (tree->cars.len == TOWN_CARS_MAX)
+    if (tree->cars.len < TOWN_CARS_MAX)
+        *VEC_PUSH(&tree->cars) = (struct tree_car){spot_of(town, at), free_s, tag};
+}
+
+void town_add_driver(struct town *town, struct point at, struct slice driver)
+{
+    if (town->rehearsal.tree.cars.len == TOWN_CARS_MAX)
         return;
-    uint32_t tag = driver.len > 0 ? (uint32_t)town->drivers.len : TREE_NOBODY;
-    if (driver.len > 0)
-        *VEC_PUSH(&town->drivers) = arena_copy(&town->ids, driver);
-    *VEC_PUSH(&tree->cars) = (struct tree_car){spot_of(town, at), free_s, tag};
+    town_add_car(town, at, 0, (uint32_t)town->drivers.len);
+    *VEC_PUSH(&town->drivers) = arena_copy(&town->ids, driver);
 }
 
 bool town_copy_pickups(struct town *town, int64_t now_ms, int64_t *left_ns)

@@ -19,7 +19,7 @@ struct town {
     size_t zones_copied;
     struct rehearsal rehearsal;
 
-    /* The drivers who may be hinted. A car's tag is its index here, or TREE_NOBODY. */
+    /* The drivers who may be hinted. Each one's index is the tag of its car. */
     VEC(struct slice) drivers;
     struct arena ids;
 };
@@ -29,8 +29,10 @@ struct town *town_new(struct history *history, int64_t now_ms, struct zone *seed
                       const struct balance_host *host);
 void town_free(struct town *town);
 
-/* `driver` is copied. It is empty for a car that is counted on but takes no hint. */
-void town_add_car(struct town *town, struct point at, float free_s, struct slice driver);
+void town_add_car(struct town *town, struct point at, float free_s, uint32_t tag);
+
+/* Adds an idle car that may be hinted. Copies `driver`. */
+void town_add_driver(struct town *town, struct point at, struct slice driver);
 
 /* Hands the pickups to the rehearsal. As rehearsal_work(). */
 bool town_copy_pickups(struct town *town, int64_t now_ms, int64_t *left_ns);

@@ -150,5 +150,5 @@ void wait_map_put_legend(struct buf *out)
     for (size_t i = 0; i < ARRAY_LEN(shades); i++)
         buf_printf(out, "<span><i style=\"background:%s\"></i>%s</span>\n", shades[i].colour,
                    shades[i].label);
-    buf_put(out, SLICE("<span>Pale hexagons have under 0.1% of the riders.</span></p>\n"));
+    buf_put(out, SLICE("<span>Small hexagons have under 0.1% of the riders.</span></p>\n"));
 }

@@ -39,6 +39,27 @@ TEST(riders_who_wait_together_are_solved_together)
     world_free(world);
 }
 
+/* The story of a rider who waits 200 m further off than one who comes just before the only car. */
+static const char *story_after_waiting(struct world *world, int64_t ms)
+{
+    world_book(world, 0, 300);
+    world_run(world, 0, ms, NULL);
+    world_book(world, 0, 100);
+    world_run(world, 0, 1, NULL);
+    world_add_driver(world, 0);
+    world_run(world, 0, 1000, NULL);
+    return world_story(world, 0);
+}
+
+TEST(a_long_wait_outweighs_a_nearer_newcomer_and_a_short_one_does_not)
+{
+    struct world *brief = world_new(1), *lasting = world_new(1);
+    assert_string_equal(story_after_waiting(brief, 5000), "booked");
+    assert_string_equal(story_after_waiting(lasting, 200000), "booked offered:d0");
+    world_free(brief);
+    world_free(lasting);
+}
+
 TEST(a_crowd_at_one_gate_gets_the_nearest_drivers_in_one_round)
 {
     struct world *world = world_new(1);
@@ -117,6 +138,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lone_request_waits_for_nothing_and_usual_offers_read_nothing),
         cmocka_unit_test(riders_who_wait_together_are_solved_together),
+        cmocka_unit_test(a_long_wait_outweighs_a_nearer_newcomer_and_a_short_one_does_not),
         cmocka_unit_test(a_crowd_at_one_gate_gets_the_nearest_drivers_in_one_round),
         cmocka_unit_test(a_decline_is_final_and_a_time_out_puts_the_driver_last),
         cmocka_unit_test(many_declines_do_not_hide_the_next_driver),

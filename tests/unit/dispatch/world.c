@@ -316,6 +316,7 @@ size_t world_book(struct world *world, int node, double at_m)
     struct trip *trip = &world->trips[number];
     trip->id = trip_id_make(world->now_ms, 0, number << 2);
     trip->request = trip_request_default(SLICE("X"));
+    trip->request.created_at_ms = world_clock_ms(world, node);
     trip->request.pickup =
         (struct place){.at = world_place(at_m), .hex = hex_of(world_place(at_m))};
 
