@@ -10,7 +10,6 @@
 #include "feed/transfers.h"
 
 enum {
-    CONNECTIONS = 16,
     CALLS_MAX = 512, /* Under way. */
     SPLITS_MAX = 64, /* For one query. */
     REPLY_MAX = 1 << 20,
@@ -20,7 +19,8 @@ enum {
 struct osrm {
     uv_loop_t *loop;
     struct osrm_options options;
-    struct transfers *transfers; /* NULL without a server, and once closed. */
+    bool is_open; /* It has a server, and has not been closed. */
+    struct transfers transfers;
     size_t calls;
     uint64_t rest_until_ms;
     bool is_failing;
@@ -52,17 +52,18 @@ struct osrm *osrm_new(uv_loop_t *loop, const struct osrm_options *options)
     struct osrm *osrm = NEW(struct osrm);
     osrm->loop = loop;
     osrm->options = *options;
-    if (options->url != NULL)
-        osrm->transfers = transfers_new(loop, CONNECTIONS);
+    osrm->is_open = options->url != NULL;
+    if (osrm->is_open)
+        transfers_init(&osrm->transfers, loop);
     return osrm;
 }
 
 void osrm_close(struct osrm *osrm)
 {
-    struct transfers *transfers = osrm->transfers;
-    osrm->transfers = NULL;
-    if (transfers != NULL)
-        transfers_close(transfers);
+    if (!osrm->is_open)
+        return;
+    osrm->is_open = false;
+    transfers_close(&osrm->transfers);
 }
 
 void osrm_free(struct osrm *osrm)
@@ -123,14 +124,17 @@ static void count_answer(struct osrm_query *query)
         query->done(query);
 }
 
-static void on_transferred(struct transfer *transfer, enum err err, long status, const char *detail)
+static void on_transferred(struct transfer *transfer, CURLcode code)
 {
     struct table_call *call = CONTAINER_OF(transfer, struct table_call, transfer);
+    long status = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_cleanup(transfer->easy);
     call->osrm->calls--;
-    if (err == OK)
+    if (code == CURLE_OK)
         take_reply(call, status);
-    else if (err == ERR_REFUSED)
-        note_failure(call->osrm, detail);
+    else if (code != TRANSFER_STOPPED)
+        note_failure(call->osrm, curl_easy_strerror(code));
     count_answer(call->query);
     buf_fini(&call->reply);
     free(call);
@@ -155,24 +159,33 @@ static const char *url_of(struct osrm *osrm, const struct osrm_table *table)
     return osrm->url.data;
 }
 
+static void start_call(struct table_call *call, uint64_t timeout_ms)
+{
+    CURL *easy = call->transfer.easy = curl_easy_init();
+    ASSERT(easy != NULL);
+    curl_easy_setopt(easy, CURLOPT_URL, url_of(call->osrm, &call->table));
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "hailer/" HAILER_VERSION);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)timeout_ms);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* Else a time-out waits for a slow DNS. */
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &call->reply);
+    call->transfer.done = on_transferred;
+    transfers_start(&call->osrm->transfers, &call->transfer);
+}
+
 static void ask_for(struct osrm *osrm, struct osrm_query *query, struct osrm_legs legs)
 {
     uint64_t now_ms = uv_now(osrm->loop);
-    if (osrm->transfers == NULL || now_ms < osrm->rest_until_ms || now_ms >= query->deadline_ms)
+    if (!osrm->is_open || now_ms < osrm->rest_until_ms || now_ms >= query->deadline_ms)
         return;
     while (legs.count > 0 && osrm->calls < CALLS_MAX) {
         struct table_call *call = NEW(struct table_call);
-        call->transfer.done = on_transferred;
         call->osrm = osrm;
         call->query = query;
         osrm_table_init(&call->table, legs);
         legs = osrm_legs_after(legs, call->table.legs.count);
-
-        transfer_init(&call->transfer, url_of(osrm, &call->table),
-                      (long)(query->deadline_ms - now_ms));
-        curl_easy_setopt(call->transfer.easy, CURLOPT_WRITEFUNCTION, collect);
-        curl_easy_setopt(call->transfer.easy, CURLOPT_WRITEDATA, &call->reply);
-        transfers_start(osrm->transfers, &call->transfer);
+        start_call(call, query->deadline_ms - now_ms);
         osrm->calls++;
         query->calls++;
     }

@@ -62,6 +62,8 @@ def routed(town, *flags):
 class StandIn(ThreadingHTTPServer):
     """Gives every call `reply`, once `gate` is open."""
 
+    request_queue_size = 128
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"

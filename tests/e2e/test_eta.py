@@ -1,9 +1,11 @@
 """ETAs: learned speeds, and OSRM."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import osrm
-from harness import HERE, eventually, fix, ids, moved, now_ms, place
+from harness import HERE, TRIPS, booking, eventually, fix, ids, moved, now_ms, place
 
 LASTING = ["--driver-ttl", "120s", "--offer-timeout", "120s"]
 PATIENT = [*LASTING, "--osrm-timeout", "30s"]
@@ -66,6 +68,19 @@ def test_osrm_ranks_by_the_roads(town, serve):
         server.await_trip(server.book(), offered_driver="down the road")
 
 
+def test_a_crowd_is_matched_by_the_roads(town, serve):
+    with osrm.routed(town) as url:
+        server = serve("--osrm", url, *PATIENT)
+        spots = {
+            (n, east): moved(HERE, -100 - 7 * n, east) for n in range(60) for east in (0, -300)
+        }
+        server.ping_all([fix(f"{east}:{n}", moved(at, 900)) for (n, east), at in spots.items()])
+        replies = server.post_at_once([(TRIPS, booking(at=at), None) for at in spots.values()])
+        for (_, east), reply in zip(spots, replies, strict=True):
+            trip = server.await_trip(reply.json(201)["trip_uuid"], state="OFFERED")
+            assert trip["offered_driver"].startswith(f"{east}:")
+
+
 @pytest.mark.parametrize(
     "flags",
     [[], ["--default-radius", "400"], ["--max-table-size", "3"]],
@@ -95,6 +110,13 @@ def test_a_slow_osrm_holds_up_nothing_else_and_is_given_up_on(serve):
         eventually(lambda: etas(server) == {"other": 77})
         assert server.log.count("OSRM: ") == 1
         assert "hush" not in server.log
+
+
+def test_calls_that_wait_for_a_connection_have_the_deadline_too(serve):
+    with osrm.StandIn() as stand_in, ThreadPoolExecutor(100) as pool:
+        server = serve("--osrm", stand_in.url, "--osrm-timeout", "500ms", *LASTING)
+        server.ping("driver")
+        assert list(pool.map(lambda _: etas(server), range(100))) == [{"driver": 0}] * 100
 
 
 def test_a_server_serves_and_stops_while_osrm_is_being_asked(serve):
