@@ -58,16 +58,12 @@ static int busiest_first(const void *left, const void *right)
     return a_sum != b_sum ? (a_sum < b_sum) - (a_sum > b_sum) : by_hex(a, b);
 }
 
-static struct point point_of(LatLng place)
-{
-    return (struct point){(int32_t)lrint(place.lat / RADIANS_PER_E7),
-                          (int32_t)lrint(place.lng / RADIANS_PER_E7)};
-}
-
 static bool is_wanted(const struct listing *listing, uint64_t hex)
 {
     LatLng center;
-    return cellToLatLng(hex, &center) == E_SUCCESS && listing_covers(listing, point_of(center));
+    return isValidCell(hex) && cellToLatLng(hex, &center) == E_SUCCESS &&
+           listing_covers(listing, (struct point){(int32_t)lrint(center.lat / RADIANS_PER_E7),
+                                                  (int32_t)lrint(center.lng / RADIANS_PER_E7)});
 }
 
 /* Each driver is with one node, but every node hears of every request since it started. */
@@ -89,11 +85,10 @@ static size_t merge(struct reading *readings, size_t count, const struct listing
 /* A hexagon on the antimeridian runs past 180 degrees, and so stays in one piece. */
 static void put_ring(struct buf *out, uint64_t hex)
 {
-    CellBoundary boundary = {0};
-    cellToBoundary(hex, &boundary);
-    struct point first = point_of(boundary.verts[0]);
-    for (int i = 0; i <= boundary.numVerts; i++) {
-        struct point corner = point_of(boundary.verts[i < boundary.numVerts ? i : 0]);
+    struct point corners[HEX_CORNERS_MAX];
+    size_t count = hex_corners((struct hex){hex}, corners);
+    for (size_t i = 0; i <= count; i++) {
+        struct point first = corners[0], corner = corners[i < count ? i : 0];
         json_item(out);
         buf_put_char(out, '[');
         json_put_decimal(out, (first.lng_e7 + point_east_e7(first, corner)) / 10, 6);
