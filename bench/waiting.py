@@ -119,7 +119,7 @@ def draw_curve(place: int, drivers: int) -> Iterator[str]:
         radius = 6 if worth == DEFAULT_WORTH else 3
         yield f'<circle cx="{x:.0f}" cy="{y:.0f}" r="{radius}" fill="{colour}"/>'
         if place == len(FLEETS) - 1:
-            yield text(x + 7, y - 5, f"{worth:g}", f"fill:{colour}")
+            yield text(x - 6, y + 16, f"{worth:g}", f"fill:{colour};text-anchor:end")
     yield f'<polyline points="{" ".join(points)}" fill="none" stroke="{colour}" stroke-width="2"/>'
     yield text(560, 104 + 18 * place, f"{drivers:,} drivers", f"fill:{colour};font-weight:600")
 

@@ -10,6 +10,7 @@ enum {
     CANDIDATES_ALONE = 8,
     CANDIDATES_MAX = 1024,
     BREADTH_MAX = 7,
+    BREADTH_PAST_REACH = 2,
     PASSES_WEIGHED_MAX = 500, /* Times the longest ETA, it fits a cost. */
 
     /* These keep a round to a few milliseconds. Who does not fit is first in the next one. */
@@ -267,10 +268,12 @@ static void leave_unmatched(struct dispatch *dispatch, size_t index, struct open
     const struct rider *rider = &round->riders.items[index];
     const struct wanted *wanted = &round->wanted.items[index];
 
-    /* A full list may hide more drivers, unless even its last is out of reach. */
-    bool may_have_more = rider->leg_count == wanted->limit &&
-                         eta_ms[rider->first_leg + rider->leg_count - 1] <= wanted->max_eta_ms;
-    if (may_have_more && open->breadth < BREADTH_MAX) {
+    /* A full list may hide more drivers. If even its last is out of reach, only an odd road can
+     * make one of them quicker, so the search goes just a little further. */
+    bool is_full = rider->leg_count == wanted->limit;
+    bool is_in_reach =
+        is_full && eta_ms[rider->first_leg + rider->leg_count - 1] <= wanted->max_eta_ms;
+    if (is_full && open->breadth < (is_in_reach ? BREADTH_MAX : BREADTH_PAST_REACH)) {
         open->breadth++;
         list_push(&dispatch->woken, &open->queue_link);
     } else if (leads(dispatch, open)) {
@@ -309,6 +312,7 @@ static void offer(struct dispatch *dispatch, size_t index, struct open_trip *ope
                   const struct choices *choices, uint32_t chosen, const uint32_t *eta_ms)
 {
     const struct round *round = dispatch->round;
+    ASSERT(chosen < choices->count);
     size_t leg = choices->legs[chosen];
     struct why why = {.score = score_of(round, index, leg, eta_ms),
                       .candidates = (uint32_t)choices->count};

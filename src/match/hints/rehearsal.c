@@ -13,7 +13,7 @@ enum {
 };
 
 /* A pull must stand this many standard errors clear of chance. One pickup drawn many times is still
- * one piece of evidence, so sparse demand moves few cars, and one or two requests move none. */
+ * one piece of evidence, so sparse demand moves few cars, and a lone request moves none. */
 #define DOUBT 1.25F
 
 void rehearsal_fini(struct rehearsal *rehearsal)
@@ -80,7 +80,7 @@ bool rehearsal_work(struct rehearsal *rehearsal, int64_t *left_ns)
 struct errands {
     struct spot ways[RUNS];
     unsigned count;
-    unsigned alike; /* Ordered pairs that are the same pickup: the variance of a pull by chance. */
+    unsigned alike; /* Ordered pairs that are the same pickup. The variance grows with them. */
 };
 
 static struct errands errands_of(const struct rehearsal *rehearsal, uint32_t car)
@@ -127,7 +127,9 @@ struct spot rehearsal_advice(const struct rehearsal *rehearsal, uint32_t car, fl
     struct spot pull = pull_at(&errands, (struct spot){0});
     float strength = sqrtf(dot(pull, pull));
     float enough = yield_min * RUNS;
-    if (strength <= enough + DOUBT * sqrtf((float)errands.alike))
+    /* Cosines with a mean of y vary by at most 1 - y². */
+    float error = sqrtf((float)errands.alike * (1 - yield_min * yield_min));
+    if (strength <= enough + DOUBT * error)
         return (struct spot){0};
 
     /* The yield only falls along a line, so halving finds where it stops being enough. */

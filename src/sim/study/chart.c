@@ -14,9 +14,9 @@ struct axis {
 static struct axis axis_over(double low, double high)
 {
     double least = (high > low ? high - low : 1) / TICKS_MAX;
-    double power = pow(10, floor(log10(least)));
-    double ratio = least / power;
-    double step = power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
+    double step = pow(10, floor(log10(least)));
+    for (int i = 0; step < least; i++)
+        step *= i == 1 ? 2.5 : 2;
     low = floor(low / step) * step;
     return (struct axis){low, step, MAX((int)ceil((high - low) / step), 1)};
 }
