@@ -4,16 +4,18 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from typing import Any
-
-import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-from scipy.spatial.distance import cdist
 
 from harness import HAILER, Case, Scale, require
 from report import Figure
+
+if find_spec("scipy"):  # The other parts run without it.
+    import numpy as np
+    from scipy.optimize import linear_sum_assignment
+    from scipy.sparse import csr_matrix
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+    from scipy.spatial.distance import cdist
 
 SOLVER = HAILER.with_name("bench_solver")
 REPEATS = 3
@@ -27,6 +29,7 @@ Array = Any
 def etas(scale: Scale, rider_spread_m: float, driver_spread_m: float) -> Array:
     """Milliseconds from each driver to each rider. Both thin out from the centre by their spread,
     or with none are even over the city. A driver's heading costs up to 30 s."""
+    require(find_spec("scipy"), "SciPy is missing: run make bench")
     rng = np.random.default_rng(1)
 
     def scatter(count: int, spread_m: float) -> Array:
