@@ -81,6 +81,14 @@ def test_a_crowd_is_matched_by_the_roads(town, serve):
             assert trip["offered_driver"].startswith(f"{east}:")
 
 
+def test_a_round_looks_past_drivers_with_no_route(town, serve):
+    with osrm.routed(town) as url:
+        server = serve("--osrm", url, *PATIENT)
+        server.ping_all([fix(f"islander {n}", moved(HERE, n, -300)) for n in range(20)])
+        server.ping("down the road", moved(HERE, north=-800))
+        server.await_trip(server.book(), offered_driver="down the road")
+
+
 @pytest.mark.parametrize(
     "flags",
     [[], ["--default-radius", "400"], ["--max-table-size", "3"]],
@@ -96,7 +104,7 @@ def test_a_point_off_the_map_costs_only_its_own_legs(town, serve, flags):
         got = etas(server, limit=1000)
         assert got["in the fields"] == pytest.approx(1500 * SECONDS_PER_METER, rel=0.01)
         assert by_road.items() <= got.items()
-        assert len(got) == 303
+        assert max(got[f"up the road {n}"] for n in range(300)) < 900 * SECONDS_PER_METER
 
 
 def test_a_slow_osrm_holds_up_nothing_else_and_is_given_up_on(serve):
