@@ -11,24 +11,27 @@
 #include "feed/opensearch.h"
 #include "feed/triggers.h"
 #include "feed/trip_query.h"
+#include "match/host.h"
 #include "sim/load.h"
+#include "sim/study.h"
 #include "store/shards.h"
 
 enum command {
-    SERVE = 1,
-    LOAD = 2,
-    AUDIT = 4,
-    MOVE = 8,
-    PRUNE = 16,
-    COPY = 32,
-    BACKUP = 64,
-    FORGET = 128,
-    RING = 1 << 15,
-    RELAY = 1 << 16,
-    SINK_OPENSEARCH = 1 << 17,
-    SINK_S3 = 1 << 18,
-    RESTORE = 1 << 19,
-    TRIPS_SEARCH = 1 << 20,
+    SERVE = 1 << 0,
+    LOAD = 1 << 1,
+    SIM = 1 << 2,
+    AUDIT = 1 << 3,
+    RING = 1 << 4,
+    MOVE = 1 << 5,
+    PRUNE = 1 << 6,
+    COPY = 1 << 7,
+    BACKUP = 1 << 8,
+    FORGET = 1 << 9,
+    RESTORE = 1 << 10,
+    RELAY = 1 << 11,
+    SINK_OPENSEARCH = 1 << 12,
+    SINK_S3 = 1 << 13,
+    TRIPS_SEARCH = 1 << 14,
 };
 
 struct settings {
@@ -46,10 +49,14 @@ struct settings {
     const char *default_category;
     double city_speed_kmh;
     double detour;
+    const char *osrm;
+    int64_t osrm_timeout_ms;
+    struct balance_options balance; /* Without its speed and its seed. */
     const char *currency;
     struct texts fares;
     struct trigger_options triggers;
     struct load_options load;
+    struct study_options sim; /* Without what it shares with other commands. */
     int64_t clock_tolerance_ms;
     const char *buckets;
     const char *to_shard;
