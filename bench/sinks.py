@@ -110,10 +110,11 @@ def archive(scale: Scale) -> Iterator[Figure]:
     with kafka_broker() as broker, Hailer() as hailer:
         from sink_servers import S3
 
-        cells.write_batches(hailer, KIND, count)
-        with Relay(hailer, broker, TOPIC) as relay:
-            relay.await_cells(count)
-        with S3() as s3:
+        with S3() as s3:  # It starts first, since it is slow for its first 15 s.
+            cells.write_batches(hailer, KIND, count)
+            with Relay(hailer, broker, TOPIC) as relay:
+                relay.await_cells(count)
+
             flags = [*s3.flags("cells"), *s3.key_flags]
             start = time.monotonic()
             with Sink("s3", broker, *flags, "--archive-interval", "2s") as sink:

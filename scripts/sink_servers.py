@@ -194,8 +194,6 @@ class S3(Service):
             "ip.bind": "127.0.0.1",
             "master.telemetry": "false",
             "master.peers": "none",
-            "master.electionTimeout": "200ms",
-            "master.heartbeatInterval": "50ms",
             "master.volumeSizeLimitMB": 1024,
             "master.port": free_port(),
             "volume.port": free_port(),
@@ -213,8 +211,8 @@ class S3(Service):
         return [self.prefix / "bin/weed", "server", *flags], {}
 
     def is_ready(self) -> bool:
-        """Only an object too large to be kept inline shows that it has a volume."""
-        return fetch(self.port, "GET", "/status")[0] == 200 and self.put("ready", bytes(1 << 20))
+        """For its first 15 s, it may still keep a large upload waiting for more volumes."""
+        return fetch(self.port, "GET", "/status")[0] == 200 and self.put("ready", b"ready")
 
     def put(self, key: str, content: bytes) -> bool:
         return (

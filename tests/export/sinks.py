@@ -147,7 +147,8 @@ class Gatekeeper(http.server.BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="session")
-def opensearch():
+def opensearch(s3):
+    """S3 starts first, so that its slow first seconds pass meanwhile."""
     with OpenSearch() as server:
         yield server
 
