@@ -11,17 +11,18 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell getconf _N
 PYTEST = $(PYTHON) -m pytest -q
 
 # What runs on more than one thread: the store's writer, and everything that waits for it.
-THREADED_UNITS = store|feed|node|api
+THREADED_UNITS = store|feed|export|node|api
 THREADED_E2E = $(addprefix tests/e2e/test_,billing.py crowds.py durability.py events.py)
 
 # What depends on the back end, and so runs on MariaDB and MySQL too.
 STACK_TESTS = tests/stack $(addprefix tests/e2e/test_,billing.py booking.py cells.py crowds.py \
 	durability.py events.py indexes.py steps.py triggers.py)
 # What does not, and so runs once.
-RING_TESTS = $(addprefix tests/stack/test_,partitions.py redis.py ring.py)
+ONCE_TESTS = $(addprefix tests/stack/test_,osrm.py partitions.py redis.py ring.py ring_advice.py)
 # A short way through every part of the MySQL back end, for the sanitizers.
 STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
-	-k 'model or race or failover or failed_shard or trusted or unhelpful or vain or become_three'
+	-k 'model or race or failover or failed_shard or trusted or unhelpful or vain or become_three \
+		or border'
 
 # Older sanitizer runtimes crash under the wide address randomisation of newer kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
@@ -49,8 +50,8 @@ test:
 test-stack: all
 	@scripts/setup test stack export
 	printf '%s\n' mariadb mysql | HAILER=$(BUILD)/hailer xargs -P 2 -I STORE \
-		$(PYTEST) --store=STORE $(addprefix --ignore=,$(RING_TESTS)) $(STACK_TESTS) $(ARGS)
-	HAILER=$(BUILD)/hailer $(PYTEST) --store=mariadb $(RING_TESTS) $(ARGS)
+		$(PYTEST) --store=STORE $(addprefix --ignore=,$(ONCE_TESTS)) $(STACK_TESTS) $(ARGS)
+	HAILER=$(BUILD)/hailer $(PYTEST) --store=mariadb $(ONCE_TESTS) $(ARGS)
 	HAILER=$(BUILD)/hailer $(PYTEST) tests/export $(ARGS)
 	for kind in address thread; do \
 		$(CONFIGURE) -B $(BUILD)/$$kind -DHAILER_SANITIZE=$$kind && \

@@ -181,10 +181,11 @@ void api_handle(void *context, struct exchange *exchange, const struct request *
     arena_clear(&call.api->arena);
 }
 
-struct api *api_new(uv_loop_t *loop, struct node *node)
+struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder)
 {
     struct api *api = NEW(struct api);
     api->node = node;
+    api->finder = finder;
     api->riders = riders_new(loop, api);
     return api;
 }

@@ -2,10 +2,12 @@
  * rules of dispatch. */
 #pragma once
 
+#include "feed/finder.h"
 #include "net/server.h"
 #include "node/node.h"
 
-struct api *api_new(uv_loop_t *loop, struct node *node);
+/* `finder` is NULL without a search index. */
+struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder);
 
 /* A server's `handle`, with the api as its context. */
 void api_handle(void *context, struct exchange *exchange, const struct request *request);

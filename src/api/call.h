@@ -5,6 +5,7 @@
 
 struct api {
     struct node *node;
+    struct finder *finder;
     struct riders *riders;
     /* Scratch, for one request or message at a time. */
     struct arena arena;

@@ -1,13 +1,5 @@
-#include "api/search.h"
-
+/* /v1/dispatch/search: trips from the search index. */
 #include "api/handlers.h"
-
-static struct finder *trip_finder;
-
-void api_search_with(struct finder *finder)
-{
-    trip_finder = finder;
-}
 
 static void on_found(void *exchange, enum err err, struct slice json, const char *detail)
 {
@@ -19,7 +11,7 @@ static void on_found(void *exchange, enum err err, struct slice json, const char
 
 enum err get_search(struct call *call)
 {
-    if (trip_finder == NULL) {
+    if (call->api->finder == NULL) {
         exchange_refuse(call->exchange, 501, OPENSEARCH_ADVICE);
         return OK;
     }
@@ -31,5 +23,5 @@ enum err get_search(struct call *call)
             if (slice_eq(call->parameters[i].name, name))
                 terms[term] = call->parameters[i].value;
     }
-    return finder_search(trip_finder, terms, on_found, call->exchange, &call->diag);
+    return finder_search(call->api->finder, terms, on_found, call->exchange, &call->diag);
 }

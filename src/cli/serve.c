@@ -2,7 +2,6 @@
 #include <signal.h>
 
 #include "api/api.h"
-#include "api/search.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "cli/commands.h"
@@ -65,10 +64,9 @@ static void on_drained(void *context)
 
 static void run(struct service *service)
 {
-    service->api = api_new(&service->loop, service->node);
+    service->api = api_new(&service->loop, service->node, service->finder);
     if (service->finder != NULL)
         finder_start(service->finder, &service->loop);
-    api_search_with(service->finder);
     for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
         uv_signal_init(&service->loop, &service->signals[i]);
         service->signals[i].data = service;

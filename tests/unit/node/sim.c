@@ -133,9 +133,9 @@ static struct found search(struct sim *sim, int node, struct point center)
         if (owner < 0)
             continue;
         struct sighting near[SIM_DRIVERS_MAX];
-        size_t count = supply_search(sim->nodes[owner].supply, world_clock_ms(sim->world, owner),
-                                     &(struct search){center, .radius_m = 2 * TOWN_M}, near,
-                                     ARRAY_LEN(near));
+        size_t count =
+            supply_search(sim->nodes[owner].supply, world_clock_ms(sim->world, owner),
+                          &(struct search){center, .radius_m = 2 * TOWN_M}, near, ARRAY_LEN(near));
         for (size_t i = 0; i < count; i++)
             if (area_of(near[i].at).index == area_of(sim->sides[side]).index)
                 add_nearest_first(&found, &near[i]);
@@ -252,8 +252,9 @@ struct sim *sim_new(uint64_t seed, int nodes, size_t drivers)
     sim->rng.state = seed;
     sim->count = nodes;
     sim->store_percent = sim->feed_percent = 100;
-    sim->world = world_new_on_ring(seed, (struct world_ring){SIM_OFFER_MS, SIM_SEARCH_MS,
-                                                             SIM_SILENT_MS, owns, serve_supply, sim});
+    sim->world =
+        world_new_on_ring(seed, (struct world_ring){SIM_OFFER_MS, SIM_SEARCH_MS, SIM_SILENT_MS,
+                                                    owns, serve_supply, sim});
     sim->network = network_new((size_t)nodes, rng_next(&sim->rng));
     sim->network->seed_count = 2;
     sim->network->changed = on_changed;
@@ -312,10 +313,12 @@ static void run_store(struct sim *sim)
         int node = operation->node;
         if (node >= 0 && sim->nodes[node].stalled_until > world->now_ms)
             continue;
-        if (node >= 0 && operation->action.kind == ACTION_APPEND && operation->is_done && sim_chance(sim, sim->stall_percent))
+        if (node >= 0 && operation->action.kind == ACTION_APPEND && operation->is_done &&
+            sim_chance(sim, sim->stall_percent))
             sim->nodes[node].stalled_until = world->now_ms + rng_below(&sim->rng, STALL_MS);
         bool is_heard = node >= 0 && sim_is_running(sim, node);
-        if (is_heard && (sim->nodes[node].is_cut_from_store || sim_chance(sim, sim->failure_percent)))
+        if (is_heard &&
+            (sim->nodes[node].is_cut_from_store || sim_chance(sim, sim->failure_percent)))
             world_fail(world, index);
         else if (is_heard || node < 0 || !operation->is_done)
             world_advance(world, index);

@@ -17,7 +17,7 @@ struct sim_node {
     bool has_news;         /* From its membership. */
     bool is_cut_from_store;
     int64_t stalled_until; /* Its operations wait, neither done nor answered. */
-    size_t owner_count; /* 0 until it has joined. */
+    size_t owner_count;    /* 0 until it has joined. */
     uint64_t owner_ids[NODES];
     int owners[NODES];
 };
@@ -34,7 +34,8 @@ struct sim {
     int64_t ping_ms[SIM_DRIVERS_MAX];
     int heard_by[SIM_DRIVERS_MAX]; /* The node that has its latest ping, or -1. */
 
-    /* In each step, the chances in 100 that the store and the feed get on, and that a call fails. */
+    /* In each step, the chances in 100 that the store and the feed get on, and that a call fails.
+     */
     uint32_t store_percent, feed_percent, failure_percent;
     uint32_t stall_percent; /* That a node's way to the store stalls just after an append. */
 

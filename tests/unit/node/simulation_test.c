@@ -89,8 +89,8 @@ static void drive_on(struct sim *sim, size_t trip)
 
 static void act(struct sim *sim)
 {
-    static const enum trip_event whims[] = {ON_DECLINE, ON_DECLINE, ON_ACCEPT, ON_ASSIGN,
-                                            ON_ASSIGN,  ON_DRIVER_CANCEL};
+    static const enum trip_event whims[] = {ON_DECLINE, ON_DECLINE, ON_ACCEPT,
+                                            ON_ASSIGN,  ON_ASSIGN,  ON_DRIVER_CANCEL};
     struct world *world = sim->world;
     for (uint32_t percent = 3; world->trip_count < TRIPS && sim_chance(sim, percent); percent = 60)
         sim_book(sim); /* In bursts, so that owners want the same driver at the same time. */
