@@ -11,6 +11,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import cells
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 KIND = Kind(300, is_ordered=True)
 STEADY_PER_SECOND = 10_000
 STEADY_PER_BATCH = 50
-STEADY_IN_FLIGHT = 16  # So that a slow sync does not set the pace.
 DEBEZIUM_JARS = ROOT / ".deps/debezium"
 
 
@@ -130,37 +130,43 @@ def backlog(scale: Scale) -> Iterator[Figure]:
             yield from drain_backlog(name, hailer, broker, scale(400_000, 20_000))
 
 
-def write_steadily(hailer: Hailer, numbers: range) -> float:
-    """Returns the rate."""
-    http, start = Http(hailer), time.perf_counter()
-    for done in range(0, len(numbers), STEADY_PER_BATCH):
-        some = numbers[done : done + STEADY_PER_BATCH]
-        request = cells.batch(KIND.rows(some), [KIND.body(n) for n in some])
-        time.sleep(max(0, start + done / STEADY_PER_SECOND - time.perf_counter()))
-        http.send(request)
-        if done >= STEADY_IN_FLIGHT * STEADY_PER_BATCH:
-            cells.await_batch(http, STEADY_PER_BATCH)
-    for _ in range(STEADY_IN_FLIGHT):
+def write_steadily(hailer: Hailer, count: int) -> list[float]:
+    """Sends on time, however slow the replies. Returns when each batch's came, in epoch ms."""
+    http, firsts = Http(hailer), range(0, count, STEADY_PER_BATCH)
+
+    def await_reply(_: int) -> float:
         cells.await_batch(http, STEADY_PER_BATCH)
-    return len(numbers) / (time.perf_counter() - start)
+        return time.time() * 1000
+
+    with ThreadPoolExecutor(1) as pool:
+        replies, start = pool.map(await_reply, firsts), time.perf_counter()
+        for first in firsts:
+            some = range(first, first + STEADY_PER_BATCH)
+            request = cells.batch(KIND.rows(some), [KIND.body(n) for n in some])
+            time.sleep(max(0, start + first / STEADY_PER_SECOND - time.perf_counter()))
+            http.send(request)
+        replied_ms = list(replies)
+    rate = count / (time.perf_counter() - start)
+    require(rate > 0.95 * STEADY_PER_SECOND, f"the store took only {rate:,.0f} cells/s")
+    return replied_ms
 
 
-def latency_of(name: str, hailer: Hailer, broker: "Broker", scale: Scale) -> Figure:
+def latency_of(name: str, hailer: Hailer, broker: "Broker", scale: Scale) -> Iterator[Figure]:
     warm_up, count = scale(3, 1) * STEADY_PER_SECOND, scale(9, 2) * STEADY_PER_SECOND
     with Relay(hailer, broker, name) as relay:
-        write_steadily(hailer, range(warm_up))
-        rate = write_steadily(hailer, range(warm_up, count))
+        replied_ms = write_steadily(hailer, count)
         relay.await_cells(count)
         from_binlog = relay.from_binlog() / count
-    require(rate > 0.95 * STEADY_PER_SECOND, f"the store took only {rate:,.0f} cells/s")
-    lags_ms = []
+    whole_ms, rest_ms = [], []
     with consumer_of(broker, name) as consumer:
         for _, record in zip(range(count), consumer, strict=False):
             cell = json.loads(record.value)
-            if cell["added_id"] > warm_up:
-                lags_ms.append(record.timestamp - cell["created_at_epoch_ms"])
-    note = f"p50 {statistics.median(lags_ms):.0f} ms, {from_binlog:.0%} from the binlog"
-    return Figure(f"{name}: p99", p99(lags_ms), "ms", at_most=50, note=note)
+            if (n := cell["added_id"] - 1) >= warm_up:
+                whole_ms.append(record.timestamp - cell["created_at_epoch_ms"])
+                rest_ms.append(record.timestamp - replied_ms[n // STEADY_PER_BATCH])
+    note = f"p50 {statistics.median(whole_ms):.0f} ms, {from_binlog:.0%} from the binlog"
+    yield Figure(f"{name}: p99, with the commit", p99(whole_ms), "ms", at_most=50, note=note)
+    yield Figure(f"{name}: p99, from the writer's reply", p99(rest_ms), "ms")
 
 
 def latency(scale: Scale) -> Iterator[Figure]:
@@ -168,13 +174,13 @@ def latency(scale: Scale) -> Iterator[Figure]:
     which is taken before its commit begins, to the broker's stamp on its record."""
     with kafka_broker() as broker:
         with Hailer() as hailer:
-            yield latency_of("SQLite", hailer, broker, scale)
+            yield from latency_of("SQLite", hailer, broker, scale)
         with (
             database_server() as (name, host),
             Hailer("--shard", host.create_shard().url) as hailer,
         ):
             allow_replication(host)
-            yield latency_of(name, hailer, broker, scale)
+            yield from latency_of(name, hailer, broker, scale)
 
 
 class Debezium(Server):
