@@ -9,7 +9,7 @@ struct position cell_position(const struct cell *cell)
     uint64_t hash = XXH3_64bits_withSeed(cell->key.row.data, cell->key.row.len, cell->key.ref);
     hash = XXH3_64bits_withSeed(cell->key.column.data, cell->key.column.len, hash);
     hash = XXH3_64bits_withSeed(&cell->created_at_ms, sizeof cell->created_at_ms, hash);
-    return (struct position){cell->added_id, (uint32_t)hash};
+    return (struct position){cell->added_id, (uint32_t)hash ^ cell->is_copy};
 }
 
 void cell_put_json(struct buf *out, const struct cell *cell)

@@ -17,7 +17,7 @@ struct cell {
     struct cell_key key;
     struct slice body; /* JSON. */
     bool is_deleted;
-    bool is_copy; /* It came with its bucket, and has been in another shard's feed. */
+    bool is_copy; /* It has been in another feed, and came by a move or a restore. */
 
     /* The store sets these. */
     uint32_t shard;
@@ -32,8 +32,8 @@ struct cells {
 };
 
 /* A place in the feed. The fingerprint, of key and time, tells whether the cell at `added_id` is
- * still the one that was seen there: after a restore, the same id may belong to another. Zeroed, it
- * is the start. */
+ * still the one that was seen there: after a restore, the same id belongs to another, or to a copy.
+ * Zeroed, it is the start. */
 struct position {
     uint64_t added_id;
     uint32_t fingerprint;

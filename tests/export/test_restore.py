@@ -59,6 +59,14 @@ def test_repeats_and_disorder_make_no_difference(server, restored):
     assert len(eventually(lambda: copy.get(TRIPS, state="BILLED").json()["trips"][1:])) == 1
 
 
+def test_a_cursor_is_gone_even_if_its_cell_is_in_the_same_place(server, restored, events):
+    stream = events(server)
+    server.book()
+    cursor = stream.next()["cursor"]
+    copy, _ = restored(cells_of(server))
+    assert events(copy, cursor).response.status == 410
+
+
 def test_a_cursor_past_the_archive_is_gone(server, restored, events):
     server.trip_in("BILLED")
     cells, stream = cells_of(server), events(server)
