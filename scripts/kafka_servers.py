@@ -6,15 +6,13 @@ Hailer at it. `scripts/setup export` installs the broker.
 """
 
 import contextlib
-import shutil
 import signal
 import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
 
-from mysql_servers import ROOT, free_port, wait_until
+from mysql_servers import ROOT
+from throwaway import Throwaway, free_port, wait_until
 
 JARS = ROOT / ".deps/kafka"
 CLUSTER_ID = "aGFpbGVyLXRocm93YXdheQ"
@@ -23,8 +21,8 @@ CLUSTER_ID = "aGFpbGVyLXRocm93YXdheQ"
 QUICK_JVM = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
 
 
-class Broker:
-    """One process that is broker and controller. `with` starts it, and removes every trace."""
+class Broker(Throwaway):
+    """One process that is broker and controller."""
 
     def __init__(
         self, settings: Mapping[str, object] | None = None, jvm: Sequence[str] = QUICK_JVM
@@ -34,23 +32,12 @@ class Broker:
         self.jvm = jvm
         self.port, self.second_port, self._controller_port = free_port(), free_port(), free_port()
         self.address = f"127.0.0.1:{self.port}"
-        self.process: subprocess.Popen[bytes] | None = None
 
-    def __enter__(self) -> Self:
+    def set_up(self) -> None:
         if not JARS.exists():
             raise RuntimeError(f"{JARS} is missing: run scripts/setup export")
-        self.folder = Path(tempfile.mkdtemp(prefix="hailer-kafka-"))
-        try:
-            self._format()
-            self.start()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
-        shutil.rmtree(self.folder)
+        self._format()
+        self.start()
 
     def _java(self, *arguments: str | Path) -> list[str | Path]:
         quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
@@ -106,23 +93,9 @@ class Broker:
             raise RuntimeError(f"Kafka did not start:\n{log}")
         return "Kafka Server started" in log
 
-    def kill(self) -> None:
-        if self.process:
-            self.process.kill()
-            self.process.wait()
-            self.process = None
-
     def restart(self) -> None:
         self.kill()
         self.start()
-
-    def pause(self) -> None:
-        assert self.process
-        self.process.send_signal(signal.SIGSTOP)
-
-    def resume(self) -> None:
-        assert self.process
-        self.process.send_signal(signal.SIGCONT)
 
 
 def main() -> None:

@@ -12,19 +12,18 @@ import getpass
 import itertools
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import pymysql
 
+from throwaway import PATIENCE_S, Throwaway, free_port, wait_until
+
 ROOT = Path(__file__).resolve().parents[1]
-PATIENCE_S = 60
 
 # Hailer's account has the privileges that docs/mysql.md asks for, and no more.
 USER = "hailer"
@@ -88,23 +87,10 @@ FLAVORS = {
 }
 
 
-def wait_until(is_done: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE_S
-    while not is_done():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {PATIENCE_S} s for {what}")
-        time.sleep(0.02)
-
-
 def run(*command: str | Path) -> None:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise RuntimeError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 @functools.cache
@@ -141,8 +127,8 @@ class Authority:
         return [f"--ssl-cert={certificate}", f"--ssl-key={key}"]
 
 
-class Host:
-    """One server, fully synced and with a binlog. `with` starts it, and removes every trace."""
+class Host(Throwaway):
+    """One server, fully synced and with a binlog."""
 
     _numbers = itertools.count(1)
 
@@ -152,23 +138,11 @@ class Host:
         self.number = next(self._numbers)
         self.port = free_port()
         self.address = f"127.0.0.1:{self.port}"
-        self.process: subprocess.Popen[bytes] | None = None
 
-    def __enter__(self) -> Self:
-        initialised = Path(template(self.flavor).name, "data")
-        self.folder = Path(tempfile.mkdtemp(prefix="hailer-mysql-"))
-        try:
-            shutil.copytree(initialised, self.folder / "data")
-            self.start()
-            self._create_accounts()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
-        shutil.rmtree(self.folder)
+    def set_up(self) -> None:
+        shutil.copytree(Path(template(self.flavor).name, "data"), self.folder / "data")
+        self.start()
+        self._create_accounts()
 
     def _create_accounts(self) -> None:
         with self.connect() as connection, connection.cursor() as cursor:
@@ -213,20 +187,6 @@ class Host:
         with contextlib.suppress(pymysql.OperationalError):
             return bool(self.sql("SELECT 1"))
         return False
-
-    def kill(self) -> None:
-        if self.process:
-            self.process.kill()
-            self.process.wait()
-            self.process = None
-
-    def pause(self) -> None:
-        assert self.process
-        self.process.send_signal(signal.SIGSTOP)
-
-    def resume(self) -> None:
-        assert self.process
-        self.process.send_signal(signal.SIGCONT)
 
     def connect(self, database: str | None = None) -> pymysql.Connection:
         """A PyMySQL connection as root, in autocommit."""

@@ -10,24 +10,22 @@ Hailer at it. `scripts/setup stack` installs the servers.
 
 import argparse
 import contextlib
-import shutil
 import signal
 import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any, Self
 
 import redis  # type: ignore[import-not-found]
 
-from mysql_servers import PATIENCE_S, ROOT, Authority, free_port, wait_until
+from mysql_servers import ROOT, Authority
+from throwaway import PATIENCE_S, Throwaway, free_port, wait_until
 
 FLAVORS = ("redis", "valkey")
 SLOTS = 16384
 
 
-class Redis:
-    """One server that keeps nothing on disk. `with` starts it, and removes every trace.
+class Redis(Throwaway):
+    """One server that keeps nothing on disk.
 
     With `tls`, `port` takes only TLS, under a certificate for `name` from that authority."""
 
@@ -56,23 +54,12 @@ class Redis:
             self.options += ["--tls-ca-cert-file", str(tls.certificate), "--tls-auth-clients", "no"]
         else:
             self.options += ["--port", str(self.port)]
-        self.process: subprocess.Popen[bytes] | None = None
 
-    def __enter__(self) -> Self:
+    def set_up(self) -> None:
+        self.client = self.connect()
         if not self.program.exists():
             raise RuntimeError(f"{self.program} is missing: run scripts/setup stack")
-        self.folder = Path(tempfile.mkdtemp(prefix="hailer-redis-"))
-        self.client = self.connect()
-        try:
-            self.start()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
-        shutil.rmtree(self.folder)
+        self.start()
 
     def start(self) -> None:
         """Also starts a killed server again, empty and on its own port."""
@@ -97,18 +84,7 @@ class Redis:
 
     def kill(self) -> None:
         self.client.connection_pool.disconnect()
-        if self.process:
-            self.process.kill()
-            self.process.wait()
-            self.process = None
-
-    def pause(self) -> None:
-        assert self.process
-        self.process.send_signal(signal.SIGSTOP)
-
-    def resume(self) -> None:
-        assert self.process
-        self.process.send_signal(signal.SIGCONT)
+        super().kill()
 
     def connect(self, database: int = 0) -> redis.Redis:
         """A redis-py client that takes and gives text."""

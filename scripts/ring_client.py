@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any, Self
 
-from mysql_servers import PATIENCE_S, wait_until
+from throwaway import PATIENCE_S, wait_until
 
 Point = tuple[float, float]
 Json = dict[str, Any]

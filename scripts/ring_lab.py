@@ -18,19 +18,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from mysql_servers import (
-    PASSWORD,
-    PATIENCE_S,
-    PRIVILEGES,
-    ROOT,
-    USER,
-    Host,
-    shard_flags,
-    wait_until,
-)
+from mysql_servers import PASSWORD, PRIVILEGES, ROOT, USER, Host, shard_flags
 from redis_servers import Redis
 from ring_client import Client, Point, where
 from ring_network import HUB, Machine
+from throwaway import PATIENCE_S, wait_until
 
 HAILER = Path(os.environ.get("HAILER", ROOT / "build/hailer")).resolve()
 HAPROXY = ROOT / ".deps/bin/haproxy"

@@ -19,7 +19,8 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
-from mysql_servers import PATIENCE_S, ROOT, free_port
+from mysql_servers import ROOT
+from throwaway import PATIENCE_S, free_port
 
 CONDA = ROOT / ".deps/conda"
 START_PATIENCE_S = 180
