@@ -191,7 +191,7 @@ const struct setting setting_table[] = {
     {"metrics-listen", ON_KAFKA, SETTING_TEXT, AT(metrics_listen), "HOST:PORT", "127.0.0.1:0",
      "Where to serve /healthz and /metrics. Loopback only; port 0 takes any, and logs it.", 0, 0},
     {"group", SINKS, SETTING_TEXT, AT(group), "NAME", NULL,
-     "The consumer group: hailer-opensearch or hailer-s3 by default. A new one starts from the "
+     "The consumer group: by default, one for each index or archive. A new one starts from the "
      "oldest record that Kafka has.", 0, 0},
     {"opensearch", ON_OPENSEARCH, SETTING_TEXT, AT(opensearch.url), "URL", NULL,
      "The OpenSearch that holds the search index of trips.", 0, 0},

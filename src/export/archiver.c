@@ -68,7 +68,8 @@ static enum err flush(struct sink *sink, struct diag *diag)
 enum err archiver_run(struct s3 *s3, int64_t interval_ms, const struct sink_options *options,
                       struct diag *diag)
 {
-    struct archiver archiver = {{"s3", interval_ms, .take = take, .flush = flush}, .s3 = s3};
+    struct archiver archiver = {{"s3", s3->place.data, interval_ms, .take = take, .flush = flush},
+                                .s3 = s3};
     enum err err = sink_run(&archiver.sink, options, diag);
     while (archiver.day_count > 0)
         drop_first_day(&archiver);

@@ -192,7 +192,7 @@ enum err indexer_run(struct remote *opensearch, const char *index,
                      const struct sink_options *options, struct diag *diag)
 {
     struct indexer indexer = {
-        {"opensearch", LINGER_MS, .take = take, .flush = flush}, opensearch, .index = index};
+        {"opensearch", index, LINGER_MS, .take = take, .flush = flush}, opensearch, .index = index};
     map_init(&indexer.updates, name_of, system_random());
     enum err err = sink_run(&indexer.sink, options, diag);
     map_fini(&indexer.updates, NULL);

@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 
-enum { TOPIC_NAME_MAX = 240, ADMIN_TIMEOUT_MS = 3000, SYSLOG_ERROR = 3 };
+enum { TOPIC_NAME_MAX = 240, ADMIN_TIMEOUT_MS = 3000, SYSLOG_ERROR = 3, SYSLOG_WARNING = 4 };
 
 /* Ample for KAFKA_RECORD_MAX. The defaults of librdkafka and of a topic are just too small. */
 #define MESSAGE_BYTES "2097152"
@@ -23,11 +23,12 @@ static const struct kafka_property common[] = {
     {0},
 };
 
+/* That retention has taken records before we read them is only a warning to librdkafka. */
 static void on_log(const rd_kafka_t *client, int level, const char *facility, const char *text)
 {
     (void)client;
-    (void)facility;
-    log_line(level <= SYSLOG_ERROR ? "error" : "info", "kafka: %s", text);
+    bool is_loss = level == SYSLOG_WARNING && strcmp(facility, "OFFSET") == 0;
+    log_line(level <= SYSLOG_ERROR || is_loss ? "error" : "info", "kafka: %s", text);
 }
 
 static enum err set(rd_kafka_conf_t *conf, const char *name, const char *value, struct diag *diag)
@@ -56,9 +57,11 @@ static enum err set_line(rd_kafka_conf_t *conf, const char *line, struct diag *d
     struct slice value = slice_trim(slice_of(line));
     if (value.len == 0 || value.data[0] == '#')
         return OK;
-    if (strchr(line, '=') == NULL)
-        return FAIL(diag, ERR_INVALID, "Kafka properties: expected name=value");
+    /* A name is quoted in errors, so it must not be a secret that happens to have an `=`. */
     struct slice name = slice_trim(slice_cut(&value, '='));
+    if (strchr(line, '=') == NULL ||
+        name.len > strspn(name.data, "abcdefghijklmnopqrstuvwxyz0123456789._"))
+        return FAIL(diag, ERR_INVALID, "Kafka properties: expected name=value");
     struct buf both = {0};
     buf_printf(&both, "%.*s%c%.*s", SLICE_ARG(name), '\0', SLICE_ARG(slice_trim(value)));
     enum err err = set(conf, both.data, both.data + name.len + 1, diag);
@@ -84,7 +87,7 @@ static enum err check_fixed(const rd_kafka_conf_t *conf, const struct kafka_prop
                             struct diag *diag)
 {
     for (; list->name != NULL; list++) {
-        char value[256] = "";
+        char value[1024] = "";
         rd_kafka_conf_get(conf, list->name, value, &(size_t){sizeof value});
         if (list->is_fixed && strcmp(value, list->value) != 0)
             return FAIL(diag, ERR_INVALID, "Kafka property %s: expected %s, or cells could be lost",
@@ -270,4 +273,23 @@ enum err kafka_ensure_topic(rd_kafka_t *client, const char *topic, int64_t parti
 {
     enum err err = create_topic(client, topic, partitions, diag);
     return err == ERR_CONFLICT ? check_topic(client, topic, diag) : err;
+}
+
+enum err kafka_is_unused(rd_kafka_t *client, rd_kafka_topic_t *topic, bool *out, struct diag *diag)
+{
+    const char *name = rd_kafka_topic_name(topic);
+    const rd_kafka_metadata_t *layout;
+    int64_t low, high = 0;
+    rd_kafka_resp_err_t code = rd_kafka_metadata(client, false, topic, &layout, ADMIN_TIMEOUT_MS);
+    if (!code) {
+        code = layout->topics[0].err;
+        for (int i = 0; !code && high == 0 && i < layout->topics[0].partition_cnt; i++)
+            code = rd_kafka_query_watermark_offsets(client, name, i, &low, &high, ADMIN_TIMEOUT_MS);
+        rd_kafka_metadata_destroy(layout);
+    }
+    if (code)
+        return FAIL(diag, ERR_UNAVAILABLE, "cannot find the end of the topic %s: %s", name,
+                    rd_kafka_err2str(code));
+    *out = high == 0;
+    return OK;
 }

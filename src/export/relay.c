@@ -1,5 +1,6 @@
 #include "export/relay.h"
 
+#include "export/relay/bookmark.h"
 #include "export/relay/pump.h"
 
 enum { SERVE_MS = 50, RETRY_MS = 500 };
@@ -13,12 +14,27 @@ struct relay {
     size_t pump_count;
 };
 
+/* A checkpoint that cannot be read is for its pump to report. */
+static bool has_checkpoint(const struct relay *relay)
+{
+    bool is_found = false;
+    for (size_t shard = 0; shard < relay->shards.count && !is_found; shard++) {
+        struct bookmark bookmark;
+        struct diag why;
+        bookmark_init(&bookmark, &relay->shards, shard, relay->options->kafka->topic);
+        is_found = bookmark_peek(&bookmark, &why) == OK && bookmark.saved.added_id > 0;
+        bookmark_fini(&bookmark);
+    }
+    return is_found;
+}
+
 /* Gives OK without a topic only if the process is stopping. */
 static enum err await_topic(struct relay *relay, struct diag *diag)
 {
     struct alarm *alarm = monitor_alarm(relay->monitor);
+    bool has_relayed = has_checkpoint(relay);
     enum err err;
-    while ((err = outbox_ensure_topic(relay->outbox, diag)) == ERR_UNAVAILABLE) {
+    while ((err = outbox_ensure_topic(relay->outbox, has_relayed, diag)) == ERR_UNAVAILABLE) {
         alarm_raise(alarm, diag->text);
         if (!monitor_sleep(relay->monitor, RETRY_MS))
             return OK;

@@ -57,6 +57,7 @@ enum err s3_init(struct s3 *s3, const struct s3_options *options, const struct a
     struct slice bucket = slice_cut(&path, '/');
     if (!has_scheme || !is_bucket_name(bucket) || !put_prefix(&s3->prefix, path))
         return FAIL(diag, ERR_INVALID, "--s3: expected s3://BUCKET or s3://BUCKET/PREFIX");
+    buf_printf(&s3->place, "%.*s/%.*s", SLICE_ARG(bucket), SLICE_ARG(buf_slice(&s3->prefix)));
     put_bucket_url(&s3->url, find_endpoint(options), bucket, aws_region(aws));
     TRY(courier_check_url(s3->url.data, "--s3-endpoint", diag));
     return remote_init(
@@ -69,6 +70,7 @@ enum err s3_init(struct s3 *s3, const struct s3_options *options, const struct a
 void s3_fini(struct s3 *s3)
 {
     remote_fini(&s3->remote);
+    buf_fini(&s3->place);
     buf_fini(&s3->url);
     buf_fini(&s3->prefix);
     buf_fini(&s3->target);

@@ -14,6 +14,7 @@ struct s3_options {
 };
 
 struct s3 {
+    struct buf place; /* BUCKET/PREFIX/ */
     struct remote remote;
     struct buf url;    /* Of the bucket. */
     struct buf prefix; /* Empty, or with a slash at its end. */

@@ -229,14 +229,14 @@ static enum err subscribe(struct consumer *consumer, struct diag *diag)
 static enum err open_kafka(struct consumer *consumer, const char *group, struct diag *diag)
 {
     struct diag usual;
-    diag_set(&usual, "hailer-%s", consumer->sink->name);
+    diag_set(&usual, "hailer-%s-%s", consumer->sink->name, consumer->sink->destination);
     if (group != NULL && group[0] == '\0')
         return FAIL(diag, ERR_INVALID, "--group: expected a name");
     const struct kafka_property properties[] = {
-        {"group.id", group != NULL ? group : usual.text, false},
+        {"group.id", group != NULL ? group : usual.text, true},
         {"enable.auto.commit", "false", true},
         {"enable.auto.offset.store", "true", true},
-        {"auto.offset.reset", "earliest", false},
+        {"auto.offset.reset", "smallest", true},
         {"session.timeout.ms", "10000", false}, /* How long a killed sink keeps its partitions. */
         {"queued.max.messages.kbytes", "32768", false},
         {"fetch.max.bytes", "4194304", false},

@@ -15,8 +15,9 @@ struct record {
 
 struct sink {
     const char *name;
-    int64_t linger_ms; /* How long a batch that is not full waits for more. */
-    bool is_full;      /* The two below keep it. */
+    const char *destination; /* Sinks that write to different places must not share a group. */
+    int64_t linger_ms;       /* How long a batch that is not full waits for more. */
+    bool is_full;            /* The two below keep it. */
 
     /* Adds the record's cell to the batch, if it wants it. All three are borrowed, and `arena` is
      * scratch. An error makes the record a dead letter. */
@@ -32,7 +33,7 @@ struct sink {
 
 struct sink_options {
     const struct kafka_options *kafka;
-    const char *group; /* NULL means "hailer-" and the sink's name. */
+    const char *group; /* NULL means one named after the sink and its destination. */
     const char *listen;
 };
 

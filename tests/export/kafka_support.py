@@ -41,6 +41,10 @@ class Topic:
         with contextlib.closing(KafkaAdminClient(**self._client)) as admin:
             admin.create_topics([NewTopic(self.name, partitions, 1, topic_configs=settings)])
 
+    def delete(self):
+        with contextlib.closing(KafkaAdminClient(**self._client)) as admin:
+            admin.delete_topics([self.name])
+
     def configure(self, settings):
         """Replaces all of the topic's own settings."""
         with contextlib.closing(KafkaAdminClient(**self._client)) as admin:

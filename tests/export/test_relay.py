@@ -151,6 +151,20 @@ def test_a_checkpoint_of_another_history_stops_the_relay(serve, relay, topic):
     assert len(topic.records()) == 5
 
 
+def test_a_new_topic_under_an_old_checkpoint_is_refused(server, relay, hailer, topic):
+    put_cells(server, range(5))
+    first = relay(server)
+    await_checkpoint(first, 5)
+    first.stop()
+    topic.delete()
+    done = hailer("relay", *server.store_flags, *topic.flags)
+    assert (done.returncode, "cells would be skipped" in done.stderr) == (1, True)
+
+    (server.data / f"relay-{topic.name}").unlink()
+    first.start()
+    assert_relayed(server, topic)
+
+
 def test_a_compacted_topic_is_refused(server, hailer, topic):
     topic.create(1, {"cleanup.policy": "compact"})
     done = hailer("relay", *server.store_flags, *topic.flags)
@@ -168,6 +182,7 @@ def test_a_compacted_topic_is_refused(server, hailer, topic):
         (["--kafka-property", "enable.idempotence=false"], "enable.idempotence"),
         (["--kafka-property", "sasl.pasword=hunter2"], "sasl.pasword"),
         (["--kafka-property", "hunter2"], "name=value"),
+        (["--kafka-property", "sasl.password: hunter2=="], "name=value"),
         (["--kafka-properties", "/no/such/file"], "/no/such/file"),
     ],
 )

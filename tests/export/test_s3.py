@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import eventually
-from sink_servers import KEY_ID, SECRET
+from sink_servers import KEY_ID, S3, SECRET
 from sinks import DAY_MS, NOON_MS, await_committed, record
 
 
@@ -28,6 +28,20 @@ def test_cells_lie_under_the_day_of_their_commit(topic, archive):
     assert rows == [("2027-01-31", 0), ("2027-02-01", 1), ("2027-01-31", 2)]
     (letter,) = topic.dead_letters.records()
     assert (letter.value, dict(letter.headers)["reason"][:7]) == (b"{}", b"row_key")
+
+
+def test_each_archive_gets_every_cell(topic, s3, daemon):
+    topic.create()
+    topic.produce(notes(30))
+    for prefix in ("east", "west"):
+        await_committed(daemon("sink", "s3", *topic.flags, *s3.flags(prefix), env=S3.variables), 30)
+
+
+@pytest.mark.parametrize("setting", ["group.id=shared", "auto.offset.reset=latest"])
+def test_a_property_that_would_lose_cells_is_refused(hailer, topic, archive, setting):
+    flags = [*topic.flags, *archive.flags, "--kafka-property", setting]
+    refused = hailer("sink", "s3", *flags, env=S3.variables)
+    assert (refused.returncode, "cells could be lost" in refused.stderr) == (2, True)
 
 
 def test_sigterm_drains_the_batch(topic, archive):

@@ -41,11 +41,11 @@ static enum err file_error(const struct bookmark *bookmark, struct diag *diag)
                 bookmark->name.data, strerror(errno));
 }
 
-static enum err take_file(struct bookmark *bookmark, struct diag *diag)
+static enum err read_file(struct bookmark *bookmark, bool is_taking, struct diag *diag)
 {
     if (bookmark->fd < 0)
         bookmark->fd = open(bookmark->name.data, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (bookmark->fd < 0 || flock(bookmark->fd, LOCK_EX | LOCK_NB) != 0)
+    if (bookmark->fd < 0 || (is_taking && flock(bookmark->fd, LOCK_EX | LOCK_NB) != 0))
         return file_error(bookmark, diag);
     char line[LINE_BYTES];
     ssize_t len = pread(bookmark->fd, line, sizeof line, 0);
@@ -86,7 +86,7 @@ static enum err save_row(const struct bookmark *bookmark, struct position at, ui
     return db->ops->update(db, &update, diag);
 }
 
-static enum err take_row(struct bookmark *bookmark, struct diag *diag)
+static enum err read_row(struct bookmark *bookmark, struct diag *diag)
 {
     struct arena arena = {0};
     struct reader reader = {bookmark->link->db, .arena = &arena, .diag = diag};
@@ -94,14 +94,20 @@ static enum err take_row(struct bookmark *bookmark, struct diag *diag)
     reader.db->ops->end_snapshot(reader.db);
     reader_fini(&reader);
     arena_fini(&arena);
-    if (err != OK && err != ERR_NOT_FOUND)
-        return err;
-    return save_row(bookmark, bookmark->saved, BOOKMARK_LEASE_MS, diag);
+    return err == ERR_NOT_FOUND ? OK : err;
+}
+
+enum err bookmark_peek(struct bookmark *bookmark, struct diag *diag)
+{
+    return is_file(bookmark) ? read_file(bookmark, false, diag) : read_row(bookmark, diag);
 }
 
 enum err bookmark_take(struct bookmark *bookmark, struct diag *diag)
 {
-    return is_file(bookmark) ? take_file(bookmark, diag) : take_row(bookmark, diag);
+    if (is_file(bookmark))
+        return read_file(bookmark, true, diag);
+    TRY(read_row(bookmark, diag));
+    return save_row(bookmark, bookmark->saved, BOOKMARK_LEASE_MS, diag);
 }
 
 enum err bookmark_save(struct bookmark *bookmark, struct position at, uint32_t lease_ms,

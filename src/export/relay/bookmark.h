@@ -22,6 +22,9 @@ void bookmark_init(struct bookmark *bookmark, const struct shards *shards, size_
                    const char *topic);
 void bookmark_fini(struct bookmark *bookmark);
 
+/* Reads `saved`, whoever has the lease. */
+enum err bookmark_peek(struct bookmark *bookmark, struct diag *diag);
+
 /* Takes the lease, and reads `saved`. ERR_CONFLICT while another relay has it. */
 enum err bookmark_take(struct bookmark *bookmark, struct diag *diag);
 

@@ -237,14 +237,23 @@ enum err outbox_serve(struct outbox *outbox, int timeout_ms, struct diag *diag)
     return OK;
 }
 
-enum err outbox_ensure_topic(struct outbox *outbox, struct diag *diag)
+enum err outbox_ensure_topic(struct outbox *outbox, bool has_relayed, struct diag *diag)
 {
     const struct kafka_options *options = outbox->options;
     TRY(kafka_ensure_topic(outbox->producer, options->topic, options->partitions, diag));
-    outbox->topic = rd_kafka_topic_new(outbox->producer, options->topic, NULL);
+    if (outbox->topic == NULL)
+        outbox->topic = rd_kafka_topic_new(outbox->producer, options->topic, NULL);
     if (outbox->topic == NULL)
         return FAIL(diag, ERR_INVALID, "Kafka properties: %s",
                     rd_kafka_err2str(rd_kafka_last_error()));
+    bool is_unused = false;
+    if (has_relayed)
+        TRY(kafka_is_unused(outbox->producer, outbox->topic, &is_unused, diag));
+    if (is_unused)
+        return FAIL(
+            diag, ERR_CONFLICT,
+            "the topic is new, but the store has a checkpoint for its name, so cells would be "
+            "skipped: choose another --topic, or publish everything again (docs/relay.md)");
     return OK;
 }
 

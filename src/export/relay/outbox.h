@@ -18,8 +18,9 @@ enum err outbox_open(const struct kafka_options *options, struct monitor *monito
 /* Abandons what is unconfirmed. Close it before its tracks go. */
 void outbox_close(struct outbox *outbox);
 
-/* As kafka_ensure_topic(). Send nothing before this has succeeded. */
-enum err outbox_ensure_topic(struct outbox *outbox, struct diag *diag);
+/* As kafka_ensure_topic(). Send nothing before this has succeeded. If a checkpoint says that the
+ * topic has had cells, and it has not, it is another of the same name: ERR_CONFLICT. */
+enum err outbox_ensure_topic(struct outbox *outbox, bool has_relayed, struct diag *diag);
 
 /* Takes Kafka's answers. One thread must keep calling it. Fails if the producer is beyond use. */
 enum err outbox_serve(struct outbox *outbox, int timeout_ms, struct diag *diag);
