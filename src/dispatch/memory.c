@@ -1,9 +1,14 @@
 #include "dispatch/memory.h"
 
+#include <xxhash.h>
+
 enum { AT_PICKUP_M = 200 };
 
 /* A trip first met later than this after its booking, as at a restart, is not news of demand. */
 enum { RECENT_MS = 60000 };
+
+/* A rider who books again this soon, from the same hexagon, still needs only one car. */
+enum { RETRY_MS = 600000 };
 
 static struct slice trip_key(const struct map_link *link)
 {
@@ -121,6 +126,7 @@ static void begin_route(const struct dispatch *dispatch, struct open_trip *open)
     if (trip->status.state != TRIP_IN_TRANSIT || trip->route_pieces > 0 ||
         open->route.encoded.len > 0 || !leads(dispatch, open))
         return;
+    ASSERT(open->driver != NULL);
     struct point pickup = trip->request.pickup.at;
     struct point at = open->driver->is_heard ? open->driver->at : pickup;
     if (point_distance_m(at, pickup) <= AT_PICKUP_M)
@@ -144,11 +150,23 @@ bool open_trip_review(struct dispatch *dispatch, struct open_trip *open)
     return true;
 }
 
-static void note_request(const struct dispatch *dispatch, const struct trip *trip)
+static bool is_retry(struct dispatch *dispatch, const struct trip_request *request)
+{
+    uint64_t rider =
+        XXH3_64bits_withSeed(request->rider.data, request->rider.len, dispatch->options.seed);
+    struct asker *asker = &dispatch->askers[rider % ASKERS];
+    if (asker->rider == rider && asker->hex.index == request->pickup.hex.index &&
+        dispatch->now_ms - asker->at_ms < RETRY_MS)
+        return true;
+    *asker = (struct asker){rider, request->pickup.hex, dispatch->now_ms};
+    return false;
+}
+
+static void note_request(struct dispatch *dispatch, const struct trip *trip)
 {
     const struct trip_request *request = &trip->request;
     if (dispatch->options.balance != NULL && !trip_state_is_final(trip->status.state) &&
-        dispatch->now_ms - request->created_at_ms < RECENT_MS)
+        dispatch->now_ms - request->created_at_ms < RECENT_MS && !is_retry(dispatch, request))
         balance_note_request(dispatch->options.balance, dispatch->now_ms, request->pickup.at,
                              request->pickup.hex, request->category);
 }

@@ -60,6 +60,15 @@ struct open_trip {
     bool is_past; /* Nothing more will come of it, from the feed either. */
 };
 
+enum { ASKERS = 4096 };
+
+/* A rider whose request was counted as demand. One who shares the slot takes it over. */
+struct asker {
+    uint64_t rider; /* A hash. */
+    struct hex hex;
+    int64_t at_ms;
+};
+
 struct dispatch {
     struct dispatch_options options;
     struct rng rng;
@@ -74,6 +83,8 @@ struct dispatch {
     int64_t wake_ms;
     struct round *round;
     bool is_stopping;
+
+    struct asker askers[ASKERS];
 
     /* After the owners have changed, the trips are looked over a few at a time. */
     bool is_reviewing;

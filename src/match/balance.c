@@ -14,6 +14,14 @@ enum {
     CENSUS_REST_MIN_MS = 1000,
     CENSUS_REST_MAX_MS = 30000,
     CENSUS_REST_PER_DRIVER_MS = 30,
+
+    STANDS_BITS = 12,
+};
+
+/* Where an idle car was counted. Most of a quiet fleet is still there at the next census. */
+struct stand {
+    struct point at;
+    struct hex hex;
 };
 
 struct balance {
@@ -26,6 +34,7 @@ struct balance {
     size_t census_drivers;
     int64_t census_due_ms;
     bool census_went_last;
+    struct stand stands[1 << STANDS_BITS];
 };
 
 struct balance *balance_new(const struct balance_options *options, const struct balance_host *host)
@@ -60,6 +69,16 @@ void balance_note_busy(struct balance *balance, struct slice driver)
         ledger_end(planner_ledger(balance->planner), driver);
 }
 
+static struct hex hex_of_stand(struct balance *balance, struct point at)
+{
+    uint64_t both = (uint64_t)(uint32_t)at.lat_e7 << 32 | (uint32_t)at.lng_e7;
+    struct stand *stand =
+        &balance->stands[both * UINT64_C(0x9E3779B97F4A7C15) >> (64 - STANDS_BITS)];
+    if (stand->hex.index == 0 || memcmp(&stand->at, &at, sizeof at) != 0)
+        *stand = (struct stand){at, hex_of(at)};
+    return stand->hex;
+}
+
 static void take_census(struct balance *balance, int64_t now_ms)
 {
     struct balance_driver drivers[BALANCE_WALK_MAX];
@@ -69,7 +88,7 @@ static void take_census(struct balance *balance, int64_t now_ms)
         balance->census_drivers += count;
         for (size_t i = 0; i < count; i++) {
             if (drivers[i].is_idle) {
-                heat_count_driver(balance->heat, hex_of(drivers[i].at));
+                heat_count_driver(balance->heat, hex_of_stand(balance, drivers[i].at));
                 left_ns -= EFFORT_HEX_NS;
             }
         }

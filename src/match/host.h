@@ -44,4 +44,7 @@ struct balance_host {
     bool (*holds)(void *context, struct area area);
 
     void *context;
+
+    /* How fast traffic now covers a straight line near `at`. NULL means as the options say. */
+    double (*speed_mps_at)(void *context, struct point at);
 };

@@ -55,6 +55,12 @@ static bool dropoff_of(void *context, struct slice driver, struct point *out)
     return dispatch_dropoff_of(node->dispatch, driver, out);
 }
 
+static double speed_mps_at(void *node, struct point at)
+{
+    struct eta_model model = node_eta_model(node, at);
+    return model.speed_mps / model.detour;
+}
+
 /* A driver who has come over a border keeps the hint from the other side. */
 static bool give(void *context, struct slice driver, const struct hint *hint)
 {
@@ -102,9 +108,9 @@ static void on_due(uv_timer_t *timer)
 
 void node_open_hints(uv_loop_t *loop, struct node *node)
 {
-    node->balance =
-        balance_new(&node->options.balance,
-                    &(struct balance_host){walk, dropoff_of, give, node_owns_area, node});
+    node->balance = balance_new(
+        &node->options.balance,
+        &(struct balance_host){walk, dropoff_of, give, node_owns_area, node, speed_mps_at});
     ledger_init(&node->peers_hints, system_random());
     uv_timer_init(loop, &node->balance_timer);
     node->balance_timer.data = node;
@@ -125,6 +131,9 @@ void node_free_hints(struct node *node)
 bool node_hint_of(const struct node *node, struct slice driver, struct hint *out)
 {
     int64_t now_ms = system_epoch_ms();
+    struct sighting seen;
+    if (supply_find(node->supply, now_ms, driver, &seen) && !is_idle(&seen))
+        return false;
     return balance_hint_of(node->balance, now_ms, driver, out) ||
            ledger_hint_of(&node->peers_hints, now_ms, driver, out);
 }

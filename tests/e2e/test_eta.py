@@ -2,7 +2,8 @@
 
 import pytest
 
-from harness import HERE, fix, moved, now_ms, place
+from harness import HERE, eventually, fix, moved, now_ms, place
+from hinting import EAGER, make_demand, park
 
 SECONDS_PER_METER = 1.3 / (30 / 3.6)
 
@@ -34,3 +35,15 @@ def test_speeds_are_learned_where_drivers_on_trips_are(server):
     server.ping_all([fix("here", moved(HERE, north=200)), fix("there", moved(far, north=200))])
     assert etas(server)["here"] == pytest.approx(200 * 1.3 / 2, rel=0.1)
     assert etas(server, far)["there"] == pytest.approx(200 * SECONDS_PER_METER, rel=0.01)
+
+
+def test_a_hint_allows_for_the_learned_speed(serve):
+    server = serve(*EAGER)
+    drivers = [f"busy-{n}" for n in range(12)]
+    for driver in drivers:
+        server.trip_in("IN_TRANSIT", driver)
+    crawl(server, drivers, HERE)
+    make_demand(server)
+    park(server, ["idle"])
+    hint = eventually(lambda: server.driver("idle")["hint"])
+    assert hint["eta_seconds"] == pytest.approx(hint["distance_meters"] * 1.3 / 2, rel=0.1)

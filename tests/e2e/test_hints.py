@@ -41,6 +41,17 @@ def test_a_hint_comes_three_ways_and_ends_with_an_offer(serve, websocket, events
     assert next_event(no_hints)[1]["state"] == "OFFERED"
 
 
+def test_a_driver_who_has_found_a_fare_is_not_sent_the_old_hint(serve, websocket):
+    server = serve(*EAGER)
+    make_demand(server)
+    park(server, ["hailed"])
+    eventually(lambda: server.driver("hailed")["hint"])
+    server.ping("hailed", moved(HERE, east=2000), status="IN_TRANSIT")
+    phone = websocket(server, "/driver?id=hailed")
+    phone.send_raw("not JSON")
+    assert phone.receive()["type"] == "error"
+
+
 def test_the_heatmap_shows_idle_drivers_and_recent_requests(server):
     assert server.get(HEATMAP).json() == {"type": "FeatureCollection", "features": []}
     make_demand(server, riders=3)
@@ -57,6 +68,12 @@ def test_the_heatmap_shows_idle_drivers_and_recent_requests(server):
     for (x, y), (next_x, next_y) in itertools.pairwise(ring):
         assert (next_x - x) * (HERE[0] - y) > (next_y - y) * (HERE[1] - x), "HERE is on its left"
     assert "limit" in server.get(HEATMAP, limit=0).problem(400)
+
+
+def test_a_rider_who_keeps_trying_counts_once(server):
+    for _ in range(10):
+        server.step(server.book("impatient"), "cancel").json()
+    assert heat(server) == {HEX: (0, 1)}
 
 
 def test_a_hexagon_on_the_antimeridian_stays_in_one_piece(server):

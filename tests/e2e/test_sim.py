@@ -96,6 +96,12 @@ def test_unusable_rows_are_counted(sim, tmp_path):
     assert (found["requests"], found["served"], found["skipped_rows"]) == (5, 5, 1)
 
 
+def test_a_speed_that_is_not_the_files_is_owned_up_to(hailer, trips, tmp_path):
+    unnamed = write(tmp_path / "t.csv", [HEADER.replace("dropoff_time", "done"), *commute(5)])
+    assert "assumed   25.2 km/h" in hailer("sim", "--trips", unnamed, "--drivers=5").stdout
+    assert "assumed" not in hailer("sim", "--trips", trips, "--drivers=5").stdout
+
+
 def test_a_trace_is_a_ride_from_its_first_fix_to_its_last(sim, tmp_path):
     trace = '"[[-8.6,41.15],[-8.6,41.151],[-8.6,41.1527]]"'  # 300 m in 30 s.
     lines = ["TIMESTAMP,POLYLINE", f"1372636858,{trace}", f"1372636958,{trace}"]

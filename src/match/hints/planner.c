@@ -138,6 +138,13 @@ static bool gather(struct planner *planner)
     return planner->cursor == 0;
 }
 
+static double speed_mps_at(const struct planner *planner, struct point at)
+{
+    const struct balance_host *host = planner->host;
+    return host->speed_mps_at != NULL ? host->speed_mps_at(host->context, at)
+                                      : planner->options.speed_mps;
+}
+
 /* A metre of a hint costs a metre of empty driving. Its yield comes off the drive to the pickup,
  * which is both empty and waited for, so it breaks even at a yield of 1 / (1 + wait_worth). */
 static void advise(struct planner *planner, const struct town *town, uint32_t number)
@@ -157,7 +164,7 @@ static void advise(struct planner *planner, const struct town *town, uint32_t nu
     struct spot goal = {{car->at.m[0] + move.m[0], car->at.m[1] + move.m[1]}};
     struct hint hint = {.to = town_point(town, goal)};
     hint.distance_m = (uint32_t)ceil(point_distance_m(from, hint.to));
-    hint.drive_ms = (uint32_t)(hint.distance_m / planner->options.speed_mps * 1000) + 1;
+    hint.drive_ms = (uint32_t)(hint.distance_m / speed_mps_at(planner, hint.to) * 1000) + 1;
     hint.expires_at_ms = planner->now_ms + 2 * (int64_t)hint.drive_ms + HINT_SLACK_MS;
     if (!ledger_turns_back(&planner->ledger, planner->now_ms, driver, from, hint.to) &&
         planner->host->give(planner->host->context, driver, &hint))

@@ -58,6 +58,11 @@ void findings_put_text(const struct findings *findings, struct buf *out)
         trip_report_text(findings->file, out);
     else
         buf_printf(out, "city      generated, with %zu trips\n", findings->rides.len);
+    if (findings->file != NULL && findings->file->speed_mps != findings->speed_mps)
+        buf_printf(out,
+                   "assumed   %.1f km/h in a straight line, since the file gives no usable speed; "
+                   "if it has drop-off times, name them with --columns dropoff_time=NAME\n",
+                   findings->speed_mps * 3.6);
     buf_put(out, SLICE("\ndrivers  policy    served    share  in time mean wait  p95 wait"
                        " empty/trip     hints\n"));
     for (size_t i = 0; i < findings->trials.len; i++)

@@ -71,8 +71,9 @@ static struct fleet *fleet_new(double wait_worth)
 {
     struct fleet *fleet = NEW(struct fleet);
     fleet->now_ms = 1800000000000;
-    fleet->balance = balance_new(&(struct balance_options){wait_worth, INTERVAL_MS, 7, 1},
-                                 &(struct balance_host){walk, dropoff_of, give, holds, fleet});
+    fleet->balance =
+        balance_new(&(struct balance_options){wait_worth, INTERVAL_MS, 7, 1},
+                    &(struct balance_host){walk, dropoff_of, give, holds, .context = fleet});
     return fleet;
 }
 
