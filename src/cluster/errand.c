@@ -87,11 +87,10 @@ void errand_start(struct cluster *cluster, struct errand *errand)
 
 void errands_wake(struct cluster *cluster)
 {
-    struct list woken;
-    list_init(&woken);
-    list_splice(&woken, &cluster->resting);
-    while (!list_is_empty(&woken)) {
-        struct errand *errand = CONTAINER_OF(list_shift(&woken), struct errand, link);
+    const struct list *last = cluster->resting.prev; /* Those that rest again go behind it. */
+    for (bool is_done = list_is_empty(&cluster->resting); !is_done;) {
+        is_done = cluster->resting.next == last;
+        struct errand *errand = CONTAINER_OF(list_shift(&cluster->resting), struct errand, link);
         if (cluster->is_closed)
             errand->done(errand);
         else
