@@ -141,7 +141,7 @@ void supply_doubt(struct supply *supply, int64_t now_ms);
 /* Gives a driver a home here, unless we have a later fix or the record breaks a limit. */
 void supply_adopt(struct supply *supply, int64_t now_ms, const struct driver_record *record);
 
-/* Another supply has this ping. If we know its driver, shows `tell` the record; and if the ping is
+/* Another supply has this ping. If we know its driver, lends `tell` the record; and if the ping is
  * good by that record, lets the driver go. */
 void supply_yield(struct supply *supply, int64_t now_ms, const struct ping *ping,
                   void (*tell)(void *context, const struct driver_record *record), void *context);

@@ -10,6 +10,7 @@ struct meeting {
     bool is_stranger, has_record;
     enum err err;
     struct driver_record record;
+    char category[CATEGORY_MAX];
 };
 
 static void on_refused(void *context, size_t index, enum err err, const char *reason)
@@ -27,8 +28,11 @@ static void on_stranger(void *context, size_t index)
 static void on_record(void *context, const struct driver_record *record)
 {
     struct meeting *meeting = context;
-    if (!meeting->has_record || driver_record_is_better(record, &meeting->record))
-        meeting->record = *record;
+    if (meeting->has_record && !driver_record_is_better(record, &meeting->record))
+        return;
+    struct slice category = record->last.category;
+    meeting->record = *record;
+    meeting->record.last.category.data = memcpy(meeting->category, category.data, category.len);
     meeting->has_record = true;
 }
 
