@@ -19,7 +19,7 @@ STACK_TESTS = tests/stack $(addprefix tests/e2e/test_,billing.py booking.py cell
 	durability.py events.py indexes.py steps.py triggers.py)
 # What does not, and so runs once.
 ONCE_TESTS = $(addprefix tests/stack/test_,osrm.py partitions.py redis.py ring.py ring_advice.py)
-# A short way through every part of the MySQL back end, for the sanitizers.
+# A short way through every part of the MySQL back end, and the ring, for the sanitizers.
 STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
 	-k 'model or race or failover or failed_shard or trusted or unhelpful or vain or become_three \
 		or border'
@@ -27,7 +27,7 @@ STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
 # Older sanitizer runtimes crash under the wide address randomisation of newer kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: all run test test-stack lint format sanitize sanitize-address sanitize-thread \
+.PHONY: all run test test-stack lint format sanitize sanitize-address sanitize-thread sanitize-stack \
 	bench install clean
 .NOTPARALLEL:
 
@@ -53,6 +53,9 @@ test-stack: all
 		$(PYTEST) --store=STORE $(addprefix --ignore=,$(ONCE_TESTS)) $(STACK_TESTS) $(ARGS)
 	HAILER=$(BUILD)/hailer $(PYTEST) --store=mariadb $(ONCE_TESTS) $(ARGS)
 	HAILER=$(BUILD)/hailer $(PYTEST) tests/export $(ARGS)
+
+sanitize-stack:
+	@scripts/setup test stack
 	for kind in address thread; do \
 		$(CONFIGURE) -B $(BUILD)/$$kind -DHAILER_SANITIZE=$$kind && \
 		cmake --build $(BUILD)/$$kind --target hailer || exit; \
