@@ -2,7 +2,12 @@
 
 #include <openssl/sha.h>
 
-enum { CONNECT_TIMEOUT_MS = 5000 };
+#include "base/system.h"
+
+enum {
+    CONNECT_TIMEOUT_MS = 5000,
+    SILENCE_S = 8, /* libcurl takes up to 6 s more, since it averages the speed. */
+};
 
 static enum err read_credentials(struct remote *remote, struct diag *diag)
 {
@@ -127,5 +132,10 @@ enum err remote_call(struct remote *remote, struct remote_call *call, struct dia
 {
     (void)read_credentials(remote, NULL); /* If the file is half written, the last ones stand. */
     remote_begin(remote, call, remote->easy);
-    return remote_end(remote, call, remote->easy, curl_easy_perform(remote->easy), diag);
+    curl_easy_setopt(remote->easy, CURLOPT_LOW_SPEED_LIMIT, remote->is_slow ? 0L : 1L);
+    curl_easy_setopt(remote->easy, CURLOPT_LOW_SPEED_TIME, (long)SILENCE_S);
+    int64_t began_us = system_steady_us();
+    CURLcode code = curl_easy_perform(remote->easy);
+    remote->is_slow = (system_steady_us() - began_us) / 1000000 >= SILENCE_S;
+    return remote_end(remote, call, remote->easy, code, diag);
 }

@@ -20,7 +20,8 @@ struct remote_options {
 struct remote {
     struct remote_options options;
     struct aws_credentials credentials;
-    CURL *easy; /* For remote_call(), whose connection it keeps open. */
+    CURL *easy;   /* For remote_call(), whose connection it keeps open. */
+    bool is_slow; /* Its last call lasted long enough to pass for a hung one. */
 };
 
 struct remote_call {
@@ -42,7 +43,10 @@ enum err remote_init(struct remote *remote, const struct remote_options *options
 void remote_fini(struct remote *remote);
 
 /* Blocks. OK means that a whole reply came, of any status. It reads the credentials afresh, so a
- * file of temporary ones may be renewed under it. */
+ * file of temporary ones may be renewed under it.
+ *
+ * It gives up early on a silent server. The call after that gets the whole timeout, and so does
+ * each for as long as they are slow, so a server that is only slow is still served. */
 enum err remote_call(struct remote *remote, struct remote_call *call, struct diag *diag);
 
 /* The two halves of a call, for whoever runs the handle in between. */
