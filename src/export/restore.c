@@ -104,6 +104,7 @@ static enum err fill(const struct shards *shards, struct s3 *s3, struct stage *s
     TRY(require_empty(shards, diag));
     TRY(gather(s3, stage, report, diag));
     report_gaps(stage, report);
+    report->is_whole = report->missing + report->damaged == 0 && !stage_is_sharded(stage);
     mend(stage, report);
     TRY(write_all(stage, shards, report, diag));
     return stage_check(stage, diag);

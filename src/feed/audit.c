@@ -58,7 +58,8 @@ static enum err check_cell(struct audit *audit, struct trip_audit *trips, const 
 
     struct claim_record record = {.driver = cell->key.row, .ref = cell->key.ref, .written = moment};
     audit->totals->claims++;
-    TRY(claim_parse(cell, &audit->pager.arena, &record.claim, why));
+    if (!slice_eq(cell->body, CLAIM_VOID))
+        TRY(claim_parse(cell, &audit->pager.arena, &record.claim, why));
     ledger_add_claim(audit->ledger, &record);
     return OK;
 }

@@ -12,6 +12,10 @@ struct claim {
     uint32_t status_ref;
 };
 
+/* The body that a restore gives a claim whose trip, or the claim itself, is lost. It only keeps
+ * the refs consecutive. It is never a driver's last, so dispatch never reads it. */
+#define CLAIM_VOID SLICE("{\"void\":true}")
+
 enum claim_verdict {
     CLAIM_PENDING, /* Status cell `status_ref` is absent: the offer may still come. */
     CLAIM_BINDS,

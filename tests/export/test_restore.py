@@ -1,12 +1,13 @@
 """hailer store restore, from archives that are made here: whole, ragged and damaged."""
 
+import collections
 import json
 import random
 import re
 
 import pytest
 
-from harness import TRIPS, booking, eventually
+from harness import TRIPS, booking, eventually, fix, run
 from mysql_servers import Host, shard_flags
 from sinks import feed, record
 
@@ -112,6 +113,113 @@ def test_a_missing_trip_strands_neither_its_driver_nor_its_key(server, restored)
     copy.ping("driver")
     again = copy.post(TRIPS, booking(), key).json(201)["trip_uuid"]
     copy.await_trip(again, offered_driver="driver")
+
+
+DRIVERS = ["ada", "bob", "eve"]
+NEXT_STEPS = {
+    "OFFERED": ["accept", "accept", "decline"],
+    "ACCEPTED": ["arrive", "arrive", "arrive", "cancel"],
+    "ARRIVING": ["start"],
+    "IN_TRANSIT": ["complete"],
+}
+
+
+def busy_day(server, rng):
+    """The cells of three drivers' trips, which overlap, and are declined and cancelled."""
+    live = []
+    for n in range(120):
+        for driver in DRIVERS:
+            server.ping(driver)
+        if len(live) < 2:
+            live.append(server.book(f"rider-{n}", headers={"Idempotency-Key": f"key-{n}"}))
+        trip = rng.choice(live)
+        seen = server.get(f"{TRIPS}/{trip}/history").json()["cells"][-1]["body"]
+        if seen["state"] == "REQUESTED":
+            server.step(trip, "assign", rng.choice(DRIVERS))
+        elif seen["state"] in NEXT_STEPS:
+            step = rng.choice(NEXT_STEPS[seen["state"]])
+            server.step(trip, step, None if step == "cancel" else seen["driver_uuid"])
+        else:
+            live.remove(trip)
+    return cells_of(server)
+
+
+def without_ends(cells, rng):
+    """Each row loses its cells from a point of its own, near to the others' or far."""
+    end, spread = rng.randrange(20, len(cells) + 20), rng.choice([5, 30, len(cells)])
+    ends = collections.defaultdict(lambda: end - rng.randrange(spread))
+    return [cell for cell in cells if cell["added_id"] <= ends[cell["row_key"]]]
+
+
+def in_a_city_of_their_own(cells, city):
+    """Renames the rows, so that one archive holds many cuts of one day."""
+    text = json.dumps(cells)
+    text = re.sub(r"(trip_[-0-9a-f]{32})[0-9a-f]{4}", rf"\g<1>{city:04x}", text)
+    text = re.sub(rf'"({"|".join(DRIVERS)}|rider-\d+|key_[^"]+)"', rf'"\1-{city}"', text)
+    return [{**cell, "shard": city} for cell in json.loads(text)]
+
+
+def latest_statuses(server):
+    return {c["row_key"]: c["body"] for c in cells_of(server) if c["column_name"] == "status"}
+
+
+def finish_every_trip(server):
+    for trip, status in latest_statuses(server).items():
+        if status["state"] == "IN_TRANSIT":
+            server.step(trip, "complete", status["driver_uuid"]).json()
+        elif status["state"] in ["REQUESTED", *NEXT_STEPS]:
+            server.step(trip, "cancel").json()
+    eventually(lambda: all(s["state"] != "COMPLETED" for s in latest_statuses(server).values()))
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_rows_may_lose_any_ends(server, restored, tmp_path, seed):
+    rng, cities = random.Random(seed), range(40)
+    day = busy_day(server, rng)
+    cells = [c for city in cities for c in in_a_city_of_their_own(without_ends(day, rng), city)]
+    copy, said = restored(cells)
+    assert all(f"{mend}: " in said for mend in ["closed", "rebuilt", "voided", "left out"])
+
+    finish_every_trip(copy)
+    steps = collections.Counter(c["body"].get("state", c["column_name"]) for c in cells_of(copy))
+    assert steps["COMPLETED"] == steps["payment"] == steps["BILLED"] > 0
+
+    drivers = [f"{driver}-{city}" for driver in DRIVERS for city in cities]
+    copy.ping_all([fix(driver) for driver in drivers])
+    trips = [copy.book(f"late-{driver}") for driver in drivers]
+    offered = [copy.await_trip(trip, state="OFFERED")["offered_driver"] for trip in trips]
+    assert sorted(offered) == sorted(drivers)
+    copy.stop()
+    audit = run("audit", "--data", tmp_path / "restored")
+    assert audit.returncode == 0, audit.stdout
+
+
+def test_a_void_claim_is_never_left_as_the_last(server, restored):
+    server.trip_in("BILLED")
+    cells = cells_of(server)
+    claim = next(cell for cell in cells if cell["column_name"] == "claim")
+    copy, _ = restored([*cells, {**claim, "ref_key": 2, "body": {"void": True}, "added_id": 99}])
+    copy.trip_in("BILLED")
+
+
+@pytest.mark.parametrize(
+    ("ref", "change", "finding"),
+    [
+        (1, lambda claim: claim["body"].update(ref_key=99), "does not back"),
+        (2, lambda claim: claim.update(ref_key=4), "claims skip"),
+        (2, lambda claim: claim.update(created_at_epoch_ms=1), "overlapping claims"),
+        (2, lambda claim: claim.update(column_name="note"), "the original store had a breach"),
+    ],
+)
+def test_a_breach_in_a_whole_archive_is_found(server, archive, tmp_path, ref, change, finding):
+    server.trip_in("BILLED")
+    server.trip_in("BILLED")
+    cells = cells_of(server)
+    change(next(c for c in cells if (c["column_name"], c["ref_key"]) == ("claim", ref)))
+    archive.put(f"{DAY}/a.jsonl.zst", lines(cells))
+    done = archive.restore("--data", tmp_path / "restored")
+    assert done.returncode == 1
+    assert finding in done.stdout + done.stderr
 
 
 def test_a_hole_in_a_trip_fails_the_audit(server, archive, tmp_path):

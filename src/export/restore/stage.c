@@ -6,7 +6,17 @@
 #include "base/mem.h"
 #include "trip/claim.h"
 
-enum statement { ADD = LIST_ALL + 1, REPLACE, COMPARE, REMOVE, FETCH, NOTE_ID, GAPS, STATEMENTS };
+enum statement {
+    ADD = LIST_ALL + 1,
+    REPLACE,
+    COMPARE,
+    REMOVE,
+    FETCH,
+    NOTE_ID,
+    GAPS,
+    SHARDED,
+    STATEMENTS
+};
 
 /* A parameter has one number in every statement, and a selected column has that place. */
 enum field {
@@ -54,7 +64,7 @@ static const char *const sql[STATEMENTS] = {
     [LIST_UNCLAIMED] = "SELECT rowid FROM cells s WHERE state = 2 AND other_ref > 0 AND NOT EXISTS"
                        " (SELECT 1 FROM cells"
                        "  WHERE row = s.other_row AND col = 'claim' AND ref = s.other_ref) "
-                       "ORDER BY at",
+                       "ORDER BY other_ref, at",
     [LIST_UNBACKED] =
         "SELECT rowid FROM cells s WHERE state BETWEEN 1 AND 5 "
         "AND ref = (SELECT max(ref) FROM cells WHERE row = s.row AND col = 'status') "
@@ -68,6 +78,12 @@ static const char *const sql[STATEMENTS] = {
     [LIST_DANGLING] = "SELECT id FROM leads l WHERE NOT holds AND NOT EXISTS (SELECT 1 FROM leads"
                       "  WHERE row = l.row AND col = l.col AND ref > l.ref AND holds) "
                       "ORDER BY -ref",
+    [LIST_UNRESOLVED] =
+        "SELECT rowid FROM cells c WHERE col = 'claim' AND length(other_row) > 0 "
+        "AND ref < (SELECT max(ref) FROM cells WHERE row = c.row AND col = 'claim') "
+        "AND NOT EXISTS (SELECT 1 FROM cells"
+        "  WHERE row = c.other_row AND col = 'status' AND ref >= c.other_ref) "
+        "ORDER BY at",
     [LIST_ALL] = "SELECT rowid FROM cells "
                  "WINDOW so_far AS (PARTITION BY row ORDER BY step) "
                  "ORDER BY iif(step, max(at * (step > 0)) OVER so_far, at),"
@@ -81,6 +97,7 @@ static const char *const sql[STATEMENTS] = {
     [GAPS] = "SELECT shard, before + 1, id - 1 FROM (SELECT shard, id,"
              "  lag(id, 1, 0) OVER (PARTITION BY shard ORDER BY id) AS before FROM ids) "
              "WHERE id > before + 1",
+    [SHARDED] = "SELECT 1 WHERE (SELECT min(shard) FROM ids) < (SELECT max(shard) FROM ids)",
 };
 
 struct stage {
@@ -149,6 +166,8 @@ static struct role role_of(const struct cell *cell, struct arena *arena)
 {
     struct slice row = cell->key.row;
     struct claim claim;
+    if (slice_eq(cell->key.column, COLUMN_CLAIM) && slice_eq(cell->body, CLAIM_VOID))
+        return (struct role){.step = (int64_t)cell->key.ref, .other_ref = 1}; /* Leads nowhere. */
     if (slice_eq(cell->key.column, COLUMN_CLAIM) && claim_parse(cell, arena, &claim, NULL) == OK) {
         struct slice trip =
             trip_id_format(claim.trip, arena_alloc(arena, sizeof(struct trip_name)));
@@ -235,6 +254,11 @@ enum arrival stage_add(struct stage *stage, const struct cell *cell)
     return ARRIVAL_RIVAL;
 }
 
+bool stage_add_made(struct stage *stage, const struct cell *cell)
+{
+    return insert(stage, ADD, cell) && stage->code == SQLITE_OK;
+}
+
 void stage_remove(struct stage *stage, struct cell_key key)
 {
     step(stage, bind_key(stage, REMOVE, key));
@@ -249,6 +273,13 @@ bool stage_next_gap(struct stage *stage, uint32_t *shard, uint64_t *first, uint6
     *first = (uint64_t)sqlite3_column_int64(row, 1);
     *last = (uint64_t)sqlite3_column_int64(row, 2);
     return true;
+}
+
+bool stage_is_sharded(struct stage *stage)
+{
+    bool is_sharded = step(stage, stage->statements[SHARDED]);
+    sqlite3_reset(stage->statements[SHARDED]);
+    return is_sharded;
 }
 
 bool stage_next(struct stage *stage, enum stage_list list, struct cell *out)

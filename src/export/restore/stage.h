@@ -17,21 +17,29 @@ enum arrival {
     ARRIVAL_RIVAL, /* Another cell has its key. Of the two, the one committed later stays. */
 };
 
-/* Copies the cell. One that was not in the archive has no `added_id`. */
+/* Copies a cell of the archive. */
 enum arrival stage_add(struct stage *stage, const struct cell *cell);
+
+/* Copies a cell that was not in the archive, and has no `added_id`. False if its key is taken. */
+bool stage_add_made(struct stage *stage, const struct cell *cell);
 void stage_remove(struct stage *stage, struct cell_key key);
 
 /* Gives each run of ids that a shard's cells skip. */
 bool stage_next_gap(struct stage *stage, uint32_t *shard, uint64_t *first, uint64_t *last);
 
+/* Whether the cells come from more than one shard. */
+bool stage_is_sharded(struct stage *stage);
+
 enum stage_list {
-    /* The offers whose claim is not there. */
+    /* The offers whose claim is not there, by the claim's ref. */
     LIST_UNCLAIMED,
     /* The latest status of each live trip that lacks its request, or that has a driver and is not
      * what that driver's last claim names. A claim that was not in the archive backs nothing. */
     LIST_UNBACKED,
     /* Idempotency keys, and drivers' last claims, that lead to a part of a trip that is missing. */
     LIST_DANGLING,
+    /* The claims, other than a driver's last, that name a status past the end of their trip. */
+    LIST_UNRESOLVED,
     /* Every cell, by time, except that each trip's and each driver's keep their own order. */
     LIST_ALL,
 };

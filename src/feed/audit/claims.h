@@ -10,7 +10,7 @@ struct claim_audit {
 
     struct buf driver; /* Whose claim came last. */
     uint64_t ref;
-    struct trip_id trip;
+    struct claim claim; /* The last that was not void, or zeroed. */
     struct moment closed;
 };
 

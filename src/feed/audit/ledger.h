@@ -19,7 +19,7 @@ struct outcome {
 struct claim_record {
     struct slice driver;
     uint64_t ref;
-    struct claim claim;
+    struct claim claim; /* Zeroed if it is void. */
     struct moment written;
 };
 
