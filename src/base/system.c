@@ -1,9 +1,12 @@
 #include "base/system.h"
 
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "base/macros.h"
+
+enum { BACKGROUND_NICENESS = 10 };
 
 static int64_t read_us(clockid_t clock)
 {
@@ -25,6 +28,12 @@ int64_t system_epoch_ms(void)
 int64_t system_steady_us(void)
 {
     return read_us(CLOCK_MONOTONIC);
+}
+
+void system_lower_priority(void)
+{
+    /* On Linux, niceness is the thread's own. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
 }
 
 uint64_t system_random(void)

@@ -141,6 +141,8 @@ static void *work(void *argument)
     struct lane *lane = self->lane;
     struct list items;
     list_init(&items);
+    if (lane->role == DB_INDEXES)
+        system_lower_priority();
     while (mailbox_wait(&lane->inbox)) {
         mailbox_take(&lane->inbox, &items, batch_limits[lane->role]);
         if (list_is_empty(&items))
