@@ -7,6 +7,8 @@ enum {
     STREAM_READ_MAX = 64 << 10,
     /* After this long on one connection's input, the rest waits for the next turn. */
     STREAM_TURN_US = 2000,
+    /* After this long on all of them, each gets only a few requests more in that turn. */
+    HUB_TURN_US = 3000,
     /* With more output than this unsent, a client is not read until it catches up. */
     STREAM_BACKLOG_PAUSE = 256 << 10,
     /* A time-out that finds the peer still taking output is put off by this much. */

@@ -15,7 +15,8 @@ struct stream_hub {
      * output is written whichever kind of callback gave it. */
     uv_idle_t idle;
     struct list busy;
-    struct list due; /* Those being served now. What turns busy meanwhile waits a turn. */
+    struct list due;  /* Those being served now. What turns busy meanwhile waits a turn. */
+    int64_t spent_us; /* On long runs of input, in this turn. */
     uv_timer_t alarm;
     struct timers timers;
     size_t users;                     /* The streams and the creator. */
@@ -193,16 +194,26 @@ static void stall(struct stream *stream)
     stream_schedule(stream);
 }
 
+/* Counts the time since `*since_us` against both the stream's share and the hub's. */
+static bool is_out_of_time(struct stream_hub *hub, int64_t start_us, int64_t *since_us)
+{
+    int64_t now_us = system_steady_us();
+    hub->spent_us += now_us - *since_us;
+    *since_us = now_us;
+    return now_us - start_us > STREAM_TURN_US || hub->spent_us > HUB_TURN_US;
+}
+
 /* Hands bytes to the handler, unit by unit. Returns how many are done with. */
 static size_t offer(struct stream *stream, char *bytes, size_t len)
 {
     int64_t start_us = 0;
+    int64_t counted_us = 0;
     size_t done = 0;
     for (unsigned units = 0; done < len && stream->phase == STREAM_OPEN; units++) {
         if (units == 1)
-            start_us = system_steady_us();
+            start_us = counted_us = system_steady_us();
         bool is_overdue = units > 0 && units % UNITS_PER_CLOCK_READ == 0 &&
-                          system_steady_us() - start_us > STREAM_TURN_US;
+                          is_out_of_time(stream->hub, start_us, &counted_us);
         if (is_overdue || !wants_input(stream)) {
             stall(stream);
             break;
@@ -481,6 +492,7 @@ static void serve(struct stream *stream)
 static void on_idle(uv_idle_t *idle)
 {
     struct stream_hub *hub = idle->data;
+    hub->spent_us = 0; /* A stream that is cut short turns busy, so this is sure to follow. */
     list_splice(&hub->due, &hub->busy);
     while (!list_is_empty(&hub->due))
         serve(CONTAINER_OF(hub->due.next, struct stream, busy));

@@ -110,7 +110,8 @@ struct seeker {
     void (*done)(struct seeker *seeker, struct found found);
 };
 
-/* Calls `done` for each inquiry in turn. There must be at least one. Copies them. */
+/* Calls `done` for each inquiry in turn, and only the last call may call the node. There must be at
+ * least one. Copies them. */
 void node_seek(struct node *node, const struct inquiry *inquiries, size_t count,
                struct seeker *seeker);
 

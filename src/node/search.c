@@ -194,13 +194,26 @@ static bool needs_peers(struct node *node, const struct inquiry *inquiries, size
     return false;
 }
 
+/* As those of a crowd at one pickup point are. */
+static bool are_alike(const struct inquiry *a, const struct inquiry *b)
+{
+    return a->search.center.lat_e7 == b->search.center.lat_e7 &&
+           a->search.center.lng_e7 == b->search.center.lng_e7 &&
+           a->search.radius_m == b->search.radius_m && a->limit == b->limit &&
+           slice_eq(a->search.category, b->search.category) && slice_eq(a->driver, b->driver);
+}
+
 void node_seek(struct node *node, const struct inquiry *inquiries, size_t count,
                struct seeker *seeker)
 {
     ASSERT(count > 0);
     if (!needs_peers(node, inquiries, count)) {
-        for (size_t i = 0; i < count; i++)
-            seeker->done(seeker, seek_here(node, &inquiries[i]));
+        struct found found = {0};
+        for (size_t i = 0; i < count; i++) {
+            if (i == 0 || !are_alike(&inquiries[i - 1], &inquiries[i]))
+                found = seek_here(node, &inquiries[i]);
+            seeker->done(seeker, found);
+        }
         return;
     }
     struct hunt *hunt = mem_alloc(sizeof *hunt);
