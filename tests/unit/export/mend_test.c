@@ -117,7 +117,10 @@ static void read_back(struct world *world, const struct cell *cell, struct histo
         size_t driver = (size_t)(cell->key.row.data[0] - '0');
         assert_true(cell->key.ref > out->claim_count[driver]);
         out->claim_count[driver] = (uint32_t)cell->key.ref;
-        assert_int_equal(claim_parse(cell, &world->arena, &out->last_claim[driver], NULL), OK);
+        struct claim *last = &out->last_claim[driver];
+        *last = (struct claim){0};
+        if (!slice_eq(cell->body, CLAIM_VOID))
+            assert_int_equal(claim_parse(cell, &world->arena, last, NULL), OK);
     } else if (slice_eq(cell->key.column, COLUMN_STATUS) && trip_id_parse(cell->key.row, &id)) {
         size_t trip = number_of(id), at = out->status_count[trip]++;
         assert_int_equal(cell->key.ref, at + 1);
@@ -128,6 +131,9 @@ static void read_back(struct world *world, const struct cell *cell, struct histo
 
 static void assert_safe(const struct history *history)
 {
+    for (size_t driver = 0; driver < DRIVERS; driver++) /* Dispatch never meets a void claim. */
+        assert_true(history->claim_count[driver] == 0 ||
+                    history->last_claim[driver].status_ref > 0);
     for (size_t trip = 0; trip < TRIPS; trip++) {
         size_t count = history->status_count[trip];
         if (count == 0 || !trip_state_binds(history->statuses[trip][count - 1].state))
