@@ -146,10 +146,14 @@ class Server:
         """What tells any command where this server's store is."""
         return shard_flags(self.shards) or ["--data", self.data]
 
+    @property
+    def arguments(self):
+        return ["serve", "--listen", "127.0.0.1:0", *self.store_flags, *self.flags]
+
     def start(self):
         self.log = ""
         self.process = subprocess.Popen(
-            [HAILER, "serve", "--listen", "127.0.0.1:0", *self.store_flags, *self.flags],
+            [HAILER, *self.arguments],
             env=environment(self.env),
             stdin=subprocess.DEVNULL,
             stderr=subprocess.PIPE,

@@ -5,13 +5,11 @@ import contextlib
 import functools
 import json
 import random
-import subprocess
-import threading
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import ConfigResource, NewTopic
 
-from harness import HAILER, PATIENCE_S, Server, environment, eventually
+from harness import PATIENCE_S, Server, eventually
 
 # Its own guess at the version sends requests that Kafka 4 no longer knows.
 CLIENT = {"api_version": (2, 5, 0), "reconnect_backoff_max_ms": 100}
@@ -84,19 +82,9 @@ class Daemon(Server):
     def __init__(self, arguments, env=None):
         super().__init__(".", arguments, env)
 
-    def start(self):
-        self.log = ""
-        self.process = subprocess.Popen(
-            [HAILER, *self.flags],
-            env=environment(self.env),
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-        )
-        self._log_reader = threading.Thread(target=self._read_log, daemon=True)
-        self._log_reader.start()
-        self.port = int(eventually(self._announced_port))
+    @property
+    def arguments(self):
+        return self.flags
 
     def finish(self):
         if self.process:
