@@ -71,7 +71,6 @@ static void on_trip(struct dispatch *dispatch, const struct trip *trip)
     struct open_trip *open = open_trip_get(dispatch, trip->id);
     open_trip_update(dispatch, open, trip);
     open->is_told = true;
-    open->is_ours |= dispatch->options.owns == NULL;
     open->is_past |= trip_state_is_final(trip->status.state);
     settle(dispatch, open);
 }

@@ -54,7 +54,7 @@ struct open_trip {
     uint32_t newest_ref;    /* The highest status known to exist. */
     uint8_t breadth;        /* How often rivals have taken all its candidates. */
     bool is_in_round;
-    bool is_ours; /* We own its pickup; or with no ring, it was not merely met in the feed. */
+    bool is_ours; /* On a ring: we own its pickup. */
     bool is_told; /* Of its booking, by our own node or ring. Else we may not see its drivers. */
     bool found_nobody;
     bool is_past; /* Nothing more will come of it, from the feed either. */

@@ -225,7 +225,7 @@ static int64_t deadline_ms(const struct dispatch *dispatch, const struct open_tr
     switch (status->state) {
     case TRIP_REQUESTED:
         *event = ON_SEARCH_TIMEOUT;
-        if (open->found_nobody && open->is_ours && open->is_told &&
+        if (open->found_nobody && leads(dispatch, open) && open->is_told &&
             open->trip.request.is_immediate && status->offers == 0)
             return dispatch->now_ms;
         return status->searching_since_ms + dispatch->options.search_timeout_ms + delay_ms;
