@@ -43,18 +43,11 @@ static void on_beat(uv_timer_t *beat)
     errands_wake(cluster);
 }
 
-static bool is_wildcard(const struct sockaddr_storage *address)
-{
-    if (address->ss_family == AF_INET)
-        return ((const struct sockaddr_in *)address)->sin_addr.s_addr == htonl(INADDR_ANY);
-    return IN6_IS_ADDR_UNSPECIFIED(&((const struct sockaddr_in6 *)address)->sin6_addr);
-}
-
 static enum err check_options(const struct ring_options *ring, struct sockaddr_storage *address,
                               struct diag *diag)
 {
     TRY(address_parse(ring->listen, address, diag));
-    if (is_wildcard(address))
+    if (address_is_wildcard(address))
         return FAIL(
             diag, ERR_INVALID,
             "--ring-listen %s: expected the address at which the other nodes reach this one",

@@ -3,6 +3,7 @@
 #include <uv.h>
 
 #include "base/slice.h"
+#include "net/address.h"
 
 enum err host_port_split(const char *text, struct host_port *out, struct diag *diag)
 {
@@ -27,11 +28,9 @@ enum err host_port_to_address(const char *text, struct sockaddr_storage *out, st
 {
     struct host_port parts;
     TRY(host_port_split(text, &parts, diag));
-    struct sockaddr_in *v4 = (struct sockaddr_in *)out;
-    struct sockaddr_in6 *v6 = (struct sockaddr_in6 *)out;
-    if (uv_ip4_addr(parts.host, parts.port, v4) == 0 && v4->sin_addr.s_addr != INADDR_ANY)
-        return OK;
-    if (uv_ip6_addr(parts.host, parts.port, v6) == 0 && !IN6_IS_ADDR_UNSPECIFIED(&v6->sin6_addr))
+    bool is_ip = uv_ip4_addr(parts.host, parts.port, (struct sockaddr_in *)out) == 0 ||
+                 uv_ip6_addr(parts.host, parts.port, (struct sockaddr_in6 *)out) == 0;
+    if (is_ip && !address_is_wildcard(out))
         return OK;
     return FAIL(diag, ERR_INVALID,
                 "ring address %s: expected the IP at which others reach this node", text);

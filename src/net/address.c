@@ -61,6 +61,13 @@ bool address_is_loopback(const struct sockaddr_storage *address)
            (IN6_IS_ADDR_V4MAPPED(ip) && ip->s6_addr[12] == IN_LOOPBACKNET);
 }
 
+bool address_is_wildcard(const struct sockaddr_storage *address)
+{
+    if (address->ss_family == AF_INET)
+        return ((const struct sockaddr_in *)address)->sin_addr.s_addr == htonl(INADDR_ANY);
+    return IN6_IS_ADDR_UNSPECIFIED(&((const struct sockaddr_in6 *)address)->sin6_addr);
+}
+
 void address_format(const struct sockaddr_storage *address, char out[ADDRESS_TEXT_SIZE])
 {
     char host[INET6_ADDRSTRLEN] = "";

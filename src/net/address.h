@@ -13,5 +13,6 @@ enum { ADDRESS_TEXT_SIZE = 64 };
 enum err address_parse(const char *text, struct sockaddr_storage *out, struct diag *diag);
 
 bool address_is_loopback(const struct sockaddr_storage *address);
+bool address_is_wildcard(const struct sockaddr_storage *address);
 
 void address_format(const struct sockaddr_storage *address, char out[ADDRESS_TEXT_SIZE]);
