@@ -78,9 +78,9 @@ struct peer *cluster_owner(struct cluster *cluster, struct area area);
 /* Whether every driver is with the owner of its area. */
 bool cluster_is_settled(const struct cluster *cluster);
 
-/* Whether any of these areas has lately lost its drivers with a member, so that some have yet to
- * ping again. cluster_warm() says that they are back by other means. */
-bool cluster_is_cold(const struct cluster *cluster, const struct area_cover *cover);
+/* Whether any area of the circle has lately lost its drivers with a member, so that some have yet
+ * to ping again. cluster_warm() says that they are back by other means. */
+bool cluster_is_cold(const struct cluster *cluster, struct point center, double radius_m);
 void cluster_warm(struct cluster *cluster);
 
 /* Sends what needs no answer, and may be lost. */

@@ -44,8 +44,6 @@ static inline int64_t cluster_now_ms(const struct cluster *cluster)
 /* Follows the gossip, and tells the user of a change. */
 void view_refresh(struct cluster *cluster);
 
-void view_unsettle(struct cluster *cluster);
-
 /* That member has handed everything over. */
 void view_dismiss(struct cluster *cluster, uint64_t life);
 

@@ -134,7 +134,8 @@ void view_refresh(struct cluster *cluster)
     if (has_changed) {
         free(cluster->owner_places);
         cluster->owner_places = mem_zalloc(AREA_COUNT, sizeof *cluster->owner_places);
-        view_unsettle(cluster);
+        /* A second more, for the pings that others route by the old view until they hear. */
+        cluster->settled_ms = cluster_now_ms(cluster) + cluster->options.driver_ttl_ms + 1000;
     }
 
     /* Last, since the calls that this ends may make new ones. */
@@ -144,12 +145,6 @@ void view_refresh(struct cluster *cluster)
     free((void *)old.items);
     if (has_changed && old_view != 0)
         cluster->options.changed(cluster->options.context, has_loss);
-}
-
-void view_unsettle(struct cluster *cluster)
-{
-    /* A second more, for the pings that others route by the old view until they hear. */
-    cluster->settled_ms = cluster_now_ms(cluster) + cluster->options.driver_ttl_ms + 1000;
 }
 
 void view_dismiss(struct cluster *cluster, uint64_t life)
@@ -201,11 +196,14 @@ bool cluster_is_settled(const struct cluster *cluster)
     return cluster_now_ms(cluster) >= cluster->settled_ms;
 }
 
-bool cluster_is_cold(const struct cluster *cluster, const struct area_cover *cover)
+bool cluster_is_cold(const struct cluster *cluster, struct point center, double radius_m)
 {
+    if (!is_cold(cluster))
+        return false;
+    struct area_cover cover = area_cover_of(center, radius_m);
     const uint64_t *ids = cluster->former_ids.items;
-    for (uint32_t nth = 0; is_cold(cluster) && nth < cover->rows * cover->columns; nth++) {
-        uint64_t id = ids[owner_of(ids, cluster->former_ids.len, area_cover_at(cover, nth).index)];
+    for (uint32_t nth = 0; nth < cover.rows * cover.columns; nth++) {
+        uint64_t id = ids[owner_of(ids, cluster->former_ids.len, area_cover_at(&cover, nth).index)];
         for (size_t i = 0; i < cluster->lost_ids.len; i++)
             if (cluster->lost_ids.items[i] == id)
                 return true;

@@ -33,10 +33,8 @@ struct hunt {
 
 static bool is_cold(const struct node *node, const struct inquiry *inquiry)
 {
-    if (node->cluster == NULL || inquiry->driver.len > 0)
-        return false;
-    struct area_cover cover = area_cover_of(inquiry->search.center, inquiry->search.radius_m);
-    return cluster_is_cold(node->cluster, &cover);
+    return node->cluster != NULL && inquiry->driver.len == 0 &&
+           cluster_is_cold(node->cluster, inquiry->search.center, inquiry->search.radius_m);
 }
 
 static struct found seek_here(struct node *node, const struct inquiry *inquiry)
