@@ -7,6 +7,7 @@ option(HAILER_TESTS "Build the unit tests (needs cmocka)" ON)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/flags.cmake)
 
 # The third-party libraries that a folder brings in. Folders above it inherit them.

@@ -27,8 +27,8 @@ STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
 # Older sanitizer runtimes crash under the wide address randomisation of newer kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: all run test test-stack lint format sanitize sanitize-address sanitize-thread sanitize-stack \
-	bench install clean
+.PHONY: all run test test-stack test-tools lint format sanitize sanitize-address sanitize-thread \
+	sanitize-stack bench install clean
 .NOTPARALLEL:
 
 all:
@@ -53,6 +53,10 @@ test-stack: all
 		$(PYTEST) --store=STORE $(addprefix --ignore=,$(ONCE_TESTS)) $(STACK_TESTS) $(ARGS)
 	HAILER=$(BUILD)/hailer $(PYTEST) --store=mariadb $(ONCE_TESTS) $(ARGS)
 	HAILER=$(BUILD)/hailer $(PYTEST) tests/export $(ARGS)
+
+test-tools: all
+	@scripts/setup test tools
+	HAILER=$(BUILD)/hailer $(PYTEST) tests/tools $(ARGS)
 
 sanitize-stack:
 	@scripts/setup test stack
