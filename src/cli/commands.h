@@ -4,6 +4,8 @@
 #include "cli/settings.h"
 
 enum err command_serve(const struct settings *settings, struct diag *diag);
+enum err command_sim(const struct settings *settings, struct diag *diag);
+enum err command_load(const struct settings *settings, struct diag *diag);
 enum err command_audit(const struct settings *settings, struct diag *diag);
 enum err command_ring(const struct settings *settings, struct diag *diag);
 
@@ -18,3 +20,5 @@ enum err command_relay(const struct settings *settings, struct diag *diag);
 enum err command_sink_opensearch(const struct settings *settings, struct diag *diag);
 enum err command_sink_s3(const struct settings *settings, struct diag *diag);
 enum err command_trips_search(const struct settings *settings, struct diag *diag);
+
+enum err command_settings(const struct settings *settings, struct diag *diag);

@@ -1,55 +1,98 @@
 #include "cli/help.h"
 
-#include <stdio.h>
+enum { WIDTH = 80 };
 
-enum { INDENT = 6, WIDTH = 80 };
-
-static void print_wrapped(struct slice text)
+void help_print_wrapped(const char *margin, const char *text)
 {
     size_t column = 0;
-    while (text.len > 0) {
-        struct slice word = slice_cut(&text, ' ');
+    for (struct slice rest = slice_of(text); rest.len > 0;) {
+        struct slice word = slice_cut(&rest, ' ');
         if (column > 0 && column + 1 + word.len > WIDTH) {
             putchar('\n');
             column = 0;
         }
-        column += (size_t)printf("%*s%.*s", column == 0 ? INDENT : 1, "", SLICE_ARG(word));
+        column += (size_t)printf("%s%.*s", column == 0 ? margin : " ", SLICE_ARG(word));
     }
     putchar('\n');
 }
 
-static void print_flag(const struct setting *row)
+struct flag_usage help_flag_usage(const struct setting *row)
 {
-    printf("--%s", row->name);
-    if (row->placeholder != NULL)
-        printf(" %s", row->placeholder);
+    struct flag_usage usage;
+    bool has_value = row->placeholder != NULL;
+    snprintf(usage.text, sizeof usage.text, "--%s%s%s", row->name, has_value ? " " : "",
+             has_value ? row->placeholder : "");
+    return usage;
 }
 
-void help_print_flags(enum command command)
+static void print_example(FILE *to, const struct subcommand *subcommand, size_t nth)
 {
+    const struct example *example = &subcommand->examples[nth];
+    fprintf(to, "  # %s\n  hailer %s%s%s\n", example->purpose, subcommand->name,
+            example->arguments[0] != '\0' ? " " : "", example->arguments);
+}
+
+static void print_flags(enum command command)
+{
+    puts("\nFlags:");
     for (const struct setting *row = setting_table; row < setting_table + setting_count; row++) {
         if ((row->commands & command) == 0)
             continue;
-        fputs("  ", stdout);
-        print_flag(row);
+        printf("  %s", help_flag_usage(row).text);
         if (row->fallback != NULL)
             printf("  (default %s)", row->fallback);
         putchar('\n');
-        print_wrapped(slice_of(row->help));
+        help_print_wrapped("      ", row->help);
     }
+    puts("\nEach flag is also a variable: --some-flag is HAILER_SOME_FLAG.");
 }
 
-void help_print_table(enum command command)
+void help_print(const struct subcommand *subcommand)
 {
-    puts("| Flag | Variable | Default | Meaning |\n|---|---|---|---|");
-    for (const struct setting *row = setting_table; row < setting_table + setting_count; row++) {
-        if ((row->commands & command) == 0)
-            continue;
-        fputs("| `", stdout);
-        print_flag(row);
-        printf("` | `%s` | ", setting_variable(row).text);
-        if (row->fallback != NULL)
-            printf("`%s`", row->fallback);
-        printf(" | %s |\n", row->help);
-    }
+    printf("%s\n\nUsage: hailer %s%s%s%s\n", subcommand->summary, subcommand->name,
+           subcommand->command != 0 ? " [FLAGS]" : "", subcommand->operands[0] != '\0' ? " " : "",
+           subcommand->operands);
+    if (subcommand->command != 0)
+        print_flags(subcommand->command);
+    puts("\nExamples:");
+    for (size_t i = 0; i < subcommand_example_count(subcommand); i++)
+        print_example(stdout, subcommand, i);
+}
+
+static void print_members(FILE *to, const struct group *group)
+{
+    fprintf(to, "%s\n\nUsage: hailer %s COMMAND [FLAGS]\n\n", group->summary, group->name);
+    for (const struct subcommand *row = subcommands; row->name != NULL; row++)
+        if (subcommand_group(row) == group)
+            fprintf(to, "  %-11s %s\n", subcommand_word(row), row->summary);
+    if (group->fallback != NULL)
+        fprintf(to, "\nWith no COMMAND, it is `hailer %s`.\n", group->fallback);
+    fputs("\nExamples:\n", to);
+    for (const struct subcommand *row = subcommands; row->name != NULL; row++)
+        if (subcommand_group(row) == group)
+            print_example(to, row, 0);
+    fprintf(to, "\n`hailer %s COMMAND --help` lists a command's flags.\n", group->name);
+}
+
+static void print_overview(FILE *to)
+{
+    fputs("Hailer is a real-time dispatch server for ride-hailing and taxi fleets.\n\n"
+          "Usage: hailer COMMAND [FLAGS]\n\n",
+          to);
+    for (const struct subcommand *row = subcommands; row->name != NULL; row++)
+        fprintf(to, "  %-15s %s\n", row->name, row->summary);
+    fputs("\nExamples:\n", to);
+    for (size_t i = 0; i < 3; i++)
+        print_example(to, &subcommands[i], 0);
+    fputs("\n`hailer COMMAND --help` lists a command's flags. `hailer --version` names the "
+          "release.\n",
+          to);
+}
+
+void help_print_group(FILE *to, const struct group *group)
+{
+    if (group != NULL)
+        print_members(to, group);
+    else
+        print_overview(to);
 }

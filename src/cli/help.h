@@ -1,9 +1,20 @@
-/* The settings table in words. */
+/* What --help prints. */
 #pragma once
 
-#include "cli/settings.h"
+#include <stdio.h>
 
-void help_print_flags(enum command command);
+#include "cli/subcommands.h"
 
-/* As a Markdown table, for docs/configuration.md. */
-void help_print_table(enum command command);
+void help_print(const struct subcommand *subcommand);
+
+/* The subcommands of `group`; or, for NULL, of the whole program. */
+void help_print_group(FILE *to, const struct group *group);
+
+/* Breaks `text` into lines that fit a terminal, and starts each with `margin`. */
+void help_print_wrapped(const char *margin, const char *text);
+
+/* "--listen HOST:PORT" */
+struct flag_usage {
+    char text[96];
+};
+struct flag_usage help_flag_usage(const struct setting *row);
