@@ -1,6 +1,7 @@
 #include "net/exchange.h"
 
 #include "base/mem.h"
+#include "net/http1_writer.h"
 #include "net/status.h"
 
 enum { UTF8_LEN_MAX = 4 };
@@ -16,6 +17,7 @@ static void free_exchange(struct exchange *exchange)
 {
     list_remove(&exchange->link);
     buf_fini(&exchange->output);
+    buf_fini(&exchange->added);
     free(exchange);
 }
 
@@ -51,6 +53,30 @@ void exchange_watch(struct exchange *exchange, void (*gone)(void *context), void
 {
     exchange->gone = gone;
     exchange->gone_context = context;
+}
+
+static bool has_control(struct slice text)
+{
+    bool found = false;
+    for (size_t i = 0; i < text.len; i++)
+        found |= (unsigned char)text.data[i] < ' ' || text.data[i] == 0x7F;
+    return found;
+}
+
+void exchange_add_header(struct exchange *exchange, struct slice name, struct slice value)
+{
+    if (value.len == 0 || has_control(value))
+        return;
+    ASSERT(exchange->added_count < SERVER_ADDED_HEADERS_MAX);
+    exchange->added_count++;
+    http1_put_header(&exchange->added, name, value);
+}
+
+struct header exchange_take_added(struct slice *added)
+{
+    struct slice line = slice_cut(added, '\n');
+    struct slice name = slice_cut(&line, ':');
+    return (struct header){name, slice_trim(line)};
 }
 
 /* The application lets go. Returns whether anyone is left to answer. */

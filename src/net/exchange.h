@@ -26,8 +26,10 @@ struct exchange {
     const struct exchange_transport *transport; /* NULL once the connection has let go. */
     struct list link;
     struct buf output; /* Reply bytes that the connection cannot take yet. */
+    struct buf added;  /* Headers for the reply, each as "Name: value\r\n". */
     void (*gone)(void *context);
     void *gone_context;
+    uint8_t added_count;
     bool is_held; /* By the application. */
     bool is_grpc, is_head, is_cut;
 };
@@ -35,6 +37,9 @@ struct exchange {
 /* Lends the exchange to the application. It may be freed by the time this returns. */
 void exchange_hand_over(struct exchange *exchange, const struct server_options *application,
                         const struct request *request);
+
+/* Takes the first header from what is left of `added`. */
+struct header exchange_take_added(struct slice *added);
 
 /* The connection lets go of one exchange, or of a whole list. Both may call `gone`. */
 void exchange_abandon(struct exchange *exchange);

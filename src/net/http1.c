@@ -62,6 +62,7 @@ static void advance(struct http1 *http)
             finish(http);
         list_shift(&http->queue);
         http->queue_len--;
+        buf_fini(&first->base.added);
         free(http->spare);
         http->spare = first;
     }
@@ -94,7 +95,7 @@ static void send_reply(struct exchange *base, const struct reply *reply)
 {
     struct http1_exchange *exchange = exchange_of(base);
     struct buf *out = open_output(exchange);
-    http1_put_head(out, exchange->terms, date_for(exchange), reply);
+    http1_put_head(out, exchange->terms, date_for(exchange), buf_slice(&base->added), reply);
     if (!base->is_head && status_has_body(reply->status))
         buf_put(out, reply->body);
     close_output(exchange, true);
@@ -109,7 +110,8 @@ static void begin_stream(struct exchange *base, struct slice content_type)
         exchange->http->reads_no_more = true;
     }
     exchange->is_streaming = true;
-    http1_put_stream_head(open_output(exchange), exchange->terms, date_for(exchange), content_type);
+    http1_put_stream_head(open_output(exchange), exchange->terms, date_for(exchange),
+                          buf_slice(&base->added), content_type);
     close_output(exchange, false);
 }
 
@@ -144,7 +146,8 @@ struct websocket *exchange_upgrade(struct exchange *exchange,
     struct http1 *http = exchange_of(exchange)->http;
     ASSERT(http->websocket_key.len > 0);
     exchange->is_held = false;
-    http1_put_upgrade(stream_output(&http->connection->stream), http->websocket_key);
+    http1_put_upgrade(stream_output(&http->connection->stream), buf_slice(&exchange->added),
+                      http->websocket_key);
     return websocket_start(http->connection, handlers, context);
 }
 

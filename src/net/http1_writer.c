@@ -3,7 +3,7 @@
 #include "net/status.h"
 #include "net/websocket_frame.h"
 
-static void put_header(struct buf *out, struct slice name, struct slice value)
+void http1_put_header(struct buf *out, struct slice name, struct slice value)
 {
     if (name.len == 0 || value.len == 0)
         return;
@@ -19,19 +19,20 @@ static void put_start(struct buf *out, struct http1_terms terms, struct slice da
     buf_put_char(out, ' ');
     buf_put(out, status_title(status));
     buf_put(out, SLICE("\r\n"));
-    put_header(out, SLICE("Date"), date);
+    http1_put_header(out, SLICE("Date"), date);
     if (!terms.keeps_alive)
-        put_header(out, SLICE("Connection"), SLICE("close"));
+        http1_put_header(out, SLICE("Connection"), SLICE("close"));
     else if (terms.is_1_0)
-        put_header(out, SLICE("Connection"), SLICE("keep-alive"));
+        http1_put_header(out, SLICE("Connection"), SLICE("keep-alive"));
 }
 
 void http1_put_head(struct buf *out, struct http1_terms terms, struct slice date,
-                    const struct reply *reply)
+                    struct slice added, const struct reply *reply)
 {
     put_start(out, terms, date, reply->status);
-    put_header(out, SLICE("Content-Type"), reply->content_type);
-    put_header(out, reply->extra.name, reply->extra.value);
+    http1_put_header(out, SLICE("Content-Type"), reply->content_type);
+    http1_put_header(out, reply->extra.name, reply->extra.value);
+    buf_put(out, added);
     if (status_has_body(reply->status)) {
         buf_put(out, SLICE("Content-Length: "));
         buf_put_int(out, (int64_t)reply->body.len);
@@ -41,13 +42,14 @@ void http1_put_head(struct buf *out, struct http1_terms terms, struct slice date
 }
 
 void http1_put_stream_head(struct buf *out, struct http1_terms terms, struct slice date,
-                           struct slice content_type)
+                           struct slice added, struct slice content_type)
 {
     put_start(out, terms, date, 200);
-    put_header(out, SLICE("Content-Type"), content_type);
-    put_header(out, SLICE("Cache-Control"), SLICE("no-cache"));
+    http1_put_header(out, SLICE("Content-Type"), content_type);
+    http1_put_header(out, SLICE("Cache-Control"), SLICE("no-cache"));
+    buf_put(out, added);
     if (!terms.is_1_0)
-        put_header(out, SLICE("Transfer-Encoding"), SLICE("chunked"));
+        http1_put_header(out, SLICE("Transfer-Encoding"), SLICE("chunked"));
     buf_put(out, SLICE("\r\n"));
 }
 
@@ -63,12 +65,14 @@ void http1_put_chunk(struct buf *out, struct http1_terms terms, struct slice byt
     buf_put(out, SLICE("\r\n"));
 }
 
-void http1_put_upgrade(struct buf *out, struct slice key)
+void http1_put_upgrade(struct buf *out, struct slice added, struct slice key)
 {
     buf_put(out, SLICE("HTTP/1.1 101 Switching Protocols\r\n"
                        "Upgrade: websocket\r\n"
                        "Connection: Upgrade\r\n"
                        "Sec-WebSocket-Accept: "));
     websocket_put_accept(out, key);
-    buf_put(out, SLICE("\r\n\r\n"));
+    buf_put(out, SLICE("\r\n"));
+    buf_put(out, added);
+    buf_put(out, SLICE("\r\n"));
 }

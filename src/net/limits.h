@@ -36,6 +36,8 @@ enum {
     SERVER_BODY_MAX = 4 << 20,
     /* The detail of a refusal is cut here; gRPC clients take only 8 KB of trailers. */
     SERVER_DETAIL_MAX = 1024,
+    /* Calls of exchange_add_header() for one reply. More are a bug. */
+    SERVER_ADDED_HEADERS_MAX = 16,
     /* A streamed reply that has this much unsent is cut off. */
     SERVER_STREAM_BACKLOG_MAX = 16 << 20,
     /* From a request's first byte to its last. Then 408. */

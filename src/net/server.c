@@ -15,6 +15,32 @@ struct slice request_header(const struct request *request, struct slice name)
     return (struct slice){0};
 }
 
+static struct slice find_item(const struct request *request, struct slice name, struct slice prefix,
+                              size_t rest_max)
+{
+    for (size_t i = 0; i < request->header_count; i++) {
+        if (!slice_eq_nocase(request->headers[i].name, name))
+            continue;
+        for (struct slice items = request->headers[i].value; items.len > 0;) {
+            struct slice item = slice_trim(slice_cut(&items, ','));
+            if (slice_take_prefix(&item, prefix) && item.len <= rest_max)
+                return item;
+        }
+    }
+    return (struct slice){0};
+}
+
+struct slice request_item_after(const struct request *request, struct slice name,
+                                struct slice prefix)
+{
+    return find_item(request, name, prefix, SIZE_MAX);
+}
+
+bool request_lists(const struct request *request, struct slice name, struct slice item)
+{
+    return find_item(request, name, item, 0).data != NULL;
+}
+
 struct slice server_date(struct server *server)
 {
     time_t now_s = time(NULL);

@@ -35,6 +35,14 @@ struct header {
 /* `name` is in lower case. HTTP/2's :authority is found as "host". `data` is NULL if absent. */
 struct slice request_header(const struct request *request, struct slice name);
 
+/* For a header that lists things with commas, on however many lines: what follows `prefix` in the
+ * first item that starts with it. `data` is NULL if none does. */
+struct slice request_item_after(const struct request *request, struct slice name,
+                                struct slice prefix);
+
+/* Whether such a header lists exactly `item`. */
+bool request_lists(const struct request *request, struct slice name, struct slice item);
+
 struct server_options {
     const char *listen; /* HOST:PORT, or [HOST]:PORT. Port 0 takes any. */
     void (*handle)(void *context, struct exchange *exchange, const struct request *request);
@@ -54,6 +62,11 @@ const char *server_address(const struct server *server);
 /* Stops listening, writes what it can of the replies already given, and closes every connection.
  * The server frees itself as the loop runs on. */
 void server_close(struct server *server);
+
+/* Adds a header to whatever ends the exchange: a reply, a refusal, a stream, a gRPC status or an
+ * upgrade, which is how a WebSocket's subprotocol is chosen. Copies both. A value that is empty or
+ * has a control character is left out, so it may come from the client. */
+void exchange_add_header(struct exchange *exchange, struct slice name, struct slice value);
 
 struct reply {
     int status;
