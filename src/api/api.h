@@ -6,8 +6,18 @@
 #include "net/server.h"
 #include "node/node.h"
 
-/* `finder` is NULL without a search index. */
-struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder);
+struct access_options {
+    const char *secret;     /* Signs tokens. Without one, every caller is a service. */
+    const char *old_secret; /* Also good, during a rotation. May be NULL. */
+    struct texts origins;   /* Of the pages that may call. */
+    double user_rate;       /* Calls a second for each rider or driver; 0 for no limit. */
+};
+
+enum err api_check_access(const struct access_options *access, struct diag *diag);
+
+/* `finder` is NULL without a search index. Borrows `access`, which has been checked. */
+struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder,
+                    const struct access_options *access);
 
 /* A server's `handle`, with the api as its context. */
 void api_handle(void *context, struct exchange *exchange, const struct request *request);

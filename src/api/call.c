@@ -4,9 +4,10 @@
 #include "net/url.h"
 
 static const int http_status[ERR_COUNT] = {
-    [ERR_INVALID] = 400,    [ERR_FORBIDDEN] = 403,   [ERR_NOT_FOUND] = 404,
-    [ERR_CONFLICT] = 409,   [ERR_GONE] = 410,        [ERR_TOO_LARGE] = 413,
-    [ERR_KEY_REUSED] = 422, [ERR_UNAVAILABLE] = 503, [ERR_CORRUPT] = 500,
+    [ERR_INVALID] = 400,     [ERR_UNAUTHENTICATED] = 401, [ERR_TOO_OFTEN] = 429,
+    [ERR_FORBIDDEN] = 403,   [ERR_NOT_FOUND] = 404,       [ERR_CONFLICT] = 409,
+    [ERR_GONE] = 410,        [ERR_TOO_LARGE] = 413,       [ERR_KEY_REUSED] = 422,
+    [ERR_UNAVAILABLE] = 503, [ERR_CORRUPT] = 500,
 };
 
 enum err query_parse(struct call *call)

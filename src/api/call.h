@@ -2,10 +2,13 @@
 #pragma once
 
 #include "api/api.h"
+#include "api/token.h"
 
 struct api {
     struct node *node;
     struct finder *finder;
+    const struct access_options *access;
+    struct keyring *keyring; /* NULL without a secret. */
     struct riders *riders;
     /* Scratch, for one request or message at a time. */
     struct arena arena;
@@ -19,6 +22,7 @@ struct call {
     struct api *api;
     struct exchange *exchange;
     const struct request *request;
+    const struct identity *who;
     struct slice segments[CALL_SEGMENTS_MAX]; /* What stood for each '*' of the route. */
     struct header parameters[CALL_PARAMETERS_MAX];
     size_t parameter_count;

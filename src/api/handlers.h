@@ -13,7 +13,8 @@ handler get_nearby, get_driver, get_drivers, get_candidates, get_heatmap;
 handler put_surge, get_quote;
 
 /* trips.c */
-handler post_trip, post_ride, post_step, get_trip, get_history, get_events;
+handler post_trip, post_ride, post_step, post_cancel, post_assign, get_trip, get_history,
+    get_events;
 
 /* cell_writes.c */
 handler put_cell, delete_cell, post_cells;
@@ -26,6 +27,9 @@ enum err path_cell_key(struct call *call, struct cell_key *out);
 
 /* lists.c */
 handler get_trips, get_index, get_triggers, get_trigger, post_replay;
+
+/* health.c */
+handler get_health, get_readiness;
 
 /* ring.c */
 handler get_ring;

@@ -148,7 +148,7 @@ static enum err path_trip(struct call *call, struct trip_id *out)
     return OK;
 }
 
-enum err post_step(struct call *call)
+static enum err take_step(struct call *call, struct slice verb)
 {
     struct arena *arena = &call->api->arena;
     struct slice text = call->request->body.len > 0 ? call->request->body : SLICE("{}");
@@ -158,9 +158,24 @@ enum err post_step(struct call *call)
     TRY(path_trip(call, &id));
     TRY(query_only(call, "")); /* A rider named there would go unseen, and a service be assumed. */
     TRY(json_parse_object(text, arena, &body, &call->diag));
-    TRY(trip_step_parse(call->segments[1], body, (struct slice){0}, arena, &step, &call->diag));
+    TRY(trip_step_parse(verb, body, (struct slice){0}, arena, &step, &call->diag));
     node_step(call->api->node, id, &step, &defer(call, reply_trip)->caller);
     return OK;
+}
+
+enum err post_step(struct call *call)
+{
+    return take_step(call, call->segments[1]);
+}
+
+enum err post_cancel(struct call *call)
+{
+    return take_step(call, SLICE("cancel"));
+}
+
+enum err post_assign(struct call *call)
+{
+    return take_step(call, SLICE("assign"));
 }
 
 enum err get_trip(struct call *call)

@@ -6,6 +6,7 @@
 enum err command_serve(const struct settings *settings, struct diag *diag);
 enum err command_sim(const struct settings *settings, struct diag *diag);
 enum err command_load(const struct settings *settings, struct diag *diag);
+enum err command_token(const struct settings *settings, struct diag *diag);
 enum err command_audit(const struct settings *settings, struct diag *diag);
 enum err command_ring(const struct settings *settings, struct diag *diag);
 

@@ -40,6 +40,12 @@ const struct subcommand subcommands[] = {
      "Show the members of a ring, and who owns a point.",
      {{"Ask a node who owns Times Square", "--url http://127.0.0.1:8080 --at 40.758,-73.985"}}},
 
+    {"token", command_token, TOKEN, "",
+     "Make a token for a rider, a driver or a service.",
+     {{"For your own back end", "--secret-file secret --role service --sub billing --ttl 24h"},
+      {"For a driver's shift",
+       "--secret-file secret --role driver --sub d1 --vehicle-category UBER_XL --ttl 12h"}}},
+
     {"audit", command_audit, AUDIT, "",
      "Check a store for double bookings, illegal steps and double bills.",
      {{"An SQLite store, also while it is served", "--data ./hailer-data"},
