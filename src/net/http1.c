@@ -317,8 +317,8 @@ void http1_start(struct connection *connection)
     connection->stream.handlers = &handlers;
 }
 
-void http1_turn_away(struct connection *connection)
+void http1_turn_away(struct connection *connection, int status, const char *detail)
 {
     http1_start(connection);
-    refuse(connection->protocol, false, 503, "the server has too many connections");
+    refuse(connection->protocol, false, status, detail);
 }

@@ -6,5 +6,5 @@
 
 void http1_start(struct connection *connection);
 
-/* Answers a connection that the server has no room for, without waiting for its request. */
-void http1_turn_away(struct connection *connection);
+/* Refuses a new connection, without waiting for its request. */
+void http1_turn_away(struct connection *connection, int status, const char *detail);

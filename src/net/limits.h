@@ -9,6 +9,8 @@ enum {
     STREAM_TURN_US = 2000,
     /* After this long on all of them, each gets only a few requests more in that turn. */
     HUB_TURN_US = 3000,
+    /* After this long on TLS handshakes, the others wait for the next turn. */
+    HUB_HANDSHAKES_US = 2000,
     /* With more output than this unsent, a client is not read until it catches up. */
     STREAM_BACKLOG_PAUSE = 256 << 10,
     /* A time-out that finds the peer still taking output is put off by this much. */
@@ -40,6 +42,8 @@ enum {
     SERVER_ADDED_HEADERS_MAX = 16,
     /* A streamed reply that has this much unsent is cut off. */
     SERVER_STREAM_BACKLOG_MAX = 16 << 20,
+    /* From accepting a connection to the end of its TLS handshake. Then it is closed. */
+    SERVER_HANDSHAKE_TIMEOUT_MS = 10000,
     /* From a request's first byte to its last. Then 408. */
     SERVER_REQUEST_TIMEOUT_MS = 30000,
     /* With no request under way. Above the 60 s of most proxies, so that they close first. */

@@ -6,6 +6,7 @@
 #include "net/connection.h"
 #include "net/http1.h"
 #include "net/http2.h"
+#include "net/tls.h"
 
 struct slice request_header(const struct request *request, struct slice name)
 {
@@ -95,10 +96,51 @@ static void on_closed_unused(struct stream *stream, int status)
     connection_free(connection_of(stream));
 }
 
+static void await_request(struct stream *stream)
+{
+    connection_set_deadline(connection_of(stream), TIME_NEVER, false);
+}
+
+/* A session is made only now, so that a silent connection costs none. */
+static void expect_tls(struct stream *stream, struct slice first)
+{
+    struct connection *connection = connection_of(stream);
+    if (tls_is_opening(first))
+        stream_secure(stream, connection->server->options.tls, NULL);
+    else
+        http1_turn_away(connection, 400, "this port speaks TLS: use https:// or wss://");
+}
+
+static void accept_on(struct server *server, struct connection *connection)
+{
+    static const struct stream_handlers plain = {.received = choose_protocol,
+                                                 .closed = on_closed_unused};
+    static const struct stream_handlers secure = {.peek = expect_tls,
+                                                  .connected = await_request,
+                                                  .received = choose_protocol,
+                                                  .closed = on_closed_unused};
+    const struct server_options *options = &server->options;
+    struct stream *stream = &connection->stream;
+    stream_accept(stream, server->hub, options->tls != NULL ? &secure : &plain,
+                  (uv_stream_t *)&server->listener);
+    int64_t wait_ms =
+        options->tls != NULL ? options->handshake_timeout_ms : options->idle_timeout_ms;
+    stream_set_deadline(stream, stream_now_ms(stream) + wait_ms);
+}
+
+static void refuse_surplus(struct server *server, struct connection *connection)
+{
+    if (server->connection_count - server->options.connections_max > SERVER_REFUSALS_MAX) {
+        stream_abort(&connection->stream, UV_EMFILE);
+        return;
+    }
+    if (server->options.tls != NULL)
+        stream_secure_for(&connection->stream, server->options.tls, NULL, "http/1.1");
+    http1_turn_away(connection, 503, "the server has too many connections");
+}
+
 static void on_connection(uv_stream_t *listener, int status)
 {
-    static const struct stream_handlers newcomer = {.received = choose_protocol,
-                                                    .closed = on_closed_unused};
     /* Out of descriptors, libuv itself drops those who wait, by means of one that it keeps. */
     if (status < 0)
         return;
@@ -107,14 +149,9 @@ static void on_connection(uv_stream_t *listener, int status)
     struct connection *connection = NEW(struct connection);
     connection->server = server;
     list_push(&server->connections, &connection->link);
-    stream_accept(&connection->stream, server->hub, &newcomer, listener);
-    connection_set_deadline(connection, TIME_NEVER, false);
-
-    if (++server->connection_count <= server->options.connections_max)
-        return;
-    http1_turn_away(connection);
-    if (server->connection_count - server->options.connections_max > SERVER_REFUSALS_MAX)
-        stream_abort(&connection->stream, UV_EMFILE);
+    accept_on(server, connection);
+    if (++server->connection_count > server->options.connections_max)
+        refuse_surplus(server, connection);
 }
 
 static size_t affordable_connections(void)
@@ -127,6 +164,8 @@ static size_t affordable_connections(void)
 
 static struct server_options with_defaults(struct server_options options)
 {
+    if (options.handshake_timeout_ms == 0)
+        options.handshake_timeout_ms = SERVER_HANDSHAKE_TIMEOUT_MS;
     if (options.request_timeout_ms == 0)
         options.request_timeout_ms = SERVER_REQUEST_TIMEOUT_MS;
     if (options.idle_timeout_ms == 0)
@@ -176,6 +215,12 @@ enum err server_open(uv_loop_t *loop, const struct server_options *options, stru
 const char *server_address(const struct server *server)
 {
     return server->address;
+}
+
+void server_renew_tls(struct server *server, struct tls *tls)
+{
+    ASSERT(server->options.tls != NULL && tls != NULL);
+    server->options.tls = tls;
 }
 
 static void on_listener_closed(uv_handle_t *listener)

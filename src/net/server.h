@@ -43,12 +43,15 @@ struct slice request_item_after(const struct request *request, struct slice name
 /* Whether such a header lists exactly `item`. */
 bool request_lists(const struct request *request, struct slice name, struct slice item);
 
+struct tls;
+
 struct server_options {
     const char *listen; /* HOST:PORT, or [HOST]:PORT. Port 0 takes any. */
     void (*handle)(void *context, struct exchange *exchange, const struct request *request);
     void *context;
+    struct tls *tls; /* Borrowed, from tls_new_server(). NULL for plaintext. */
     /* Zero takes the default: see limits.h. */
-    int64_t request_timeout_ms, idle_timeout_ms;
+    int64_t handshake_timeout_ms, request_timeout_ms, idle_timeout_ms;
     size_t connections_max; /* By default, what RLIMIT_NOFILE allows when the server opens. */
 };
 
@@ -58,6 +61,9 @@ enum err server_open(uv_loop_t *loop, const struct server_options *options, stru
 
 /* HOST:PORT as bound. */
 const char *server_address(const struct server *server);
+
+/* Replaces the options' `tls`, for handshakes from now on. Open connections carry on. */
+void server_renew_tls(struct server *server, struct tls *tls);
 
 /* Stops listening, writes what it can of the replies already given, and closes every connection.
  * The server frees itself as the loop runs on. */

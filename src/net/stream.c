@@ -15,8 +15,9 @@ struct stream_hub {
      * output is written whichever kind of callback gave it. */
     uv_idle_t idle;
     struct list busy;
-    struct list due;  /* Those being served now. What turns busy meanwhile waits a turn. */
-    int64_t spent_us; /* On long runs of input, in this turn. */
+    struct list due;    /* Those being served now. What turns busy meanwhile waits a turn. */
+    int64_t spent_us;   /* On long runs of input, in this turn. */
+    int64_t shaking_us; /* On TLS handshakes, likewise. */
     uv_timer_t alarm;
     struct timers timers;
     size_t users;                     /* The streams and the creator. */
@@ -243,8 +244,12 @@ static void take_input(struct stream *stream, char *bytes, size_t len)
         offer_leftover(stream);
     } else {
         size_t done = offer(stream, bytes, len);
+        if (done == len)
+            return;
         buf_put(&stream->input, (struct slice){bytes + done, len - done});
     }
+    if (stream->handlers->served != NULL)
+        stream_schedule(stream);
 }
 
 static void on_end(struct stream *stream)
@@ -278,34 +283,51 @@ static void fail_tls(struct stream *stream)
     stream_abort(stream, UV_EPROTO);
 }
 
+/* The idle handle must run, to start the count afresh, even if the handshake fails. */
+static void count_handshake(struct stream_hub *hub, int64_t start_us)
+{
+    hub->shaking_us += system_steady_us() - start_us;
+    uv_idle_start(&hub->idle, on_idle);
+}
+
 static void take_sealed_input(struct stream *stream, struct slice sealed)
 {
     struct buf *plain = &stream->hub->plain;
     bool was_handshaking = is_in_tls(stream, TLS_HANDSHAKING);
+    int64_t start_us = was_handshaking ? system_steady_us() : 0;
     plain->len = 0;
     tls_session_unseal(stream->tls, sealed, plain);
+    if (was_handshaking)
+        count_handshake(stream->hub, start_us);
     if (is_in_tls(stream, TLS_FAILED)) {
         fail_tls(stream);
         return;
     }
     if (was_handshaking || tls_session_wire(stream->tls)->len > 0)
         stream_schedule(stream);
-    if (stream->phase == STREAM_CONNECTING && !is_in_tls(stream, TLS_HANDSHAKING))
+    if (was_handshaking && stream->phase <= STREAM_OPEN && !is_in_tls(stream, TLS_HANDSHAKING))
         announce(stream);
     if (plain->len > 0)
         take_input(stream, plain->data, plain->len);
     heed_tls_end(stream);
 }
 
+static bool may_shake_hands(const struct stream *stream)
+{
+    return stream->tls != NULL ? is_in_tls(stream, TLS_HANDSHAKING)
+                               : stream->handlers->peek != NULL;
+}
+
 /* After a full buffer libuv reads again, up to 32 times. Lending it nothing ends that run, and
- * the socket is still readable in the next turn. */
+ * the socket is still readable in the next turn. A crowd of handshakes is put off the same way. */
 static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
     (void)suggested;
     struct stream *stream = handle->data;
     struct stream_hub *hub = stream->hub;
-    *buffer =
-        (uv_buf_t){.base = hub->input, .len = hub->just_filled == stream ? 0 : sizeof hub->input};
+    bool must_wait = hub->just_filled == stream ||
+                     (hub->shaking_us > HUB_HANDSHAKES_US && may_shake_hands(stream));
+    *buffer = (uv_buf_t){.base = hub->input, .len = must_wait ? 0 : sizeof hub->input};
     hub->just_filled = NULL;
 }
 
@@ -322,6 +344,8 @@ static void on_read(uv_stream_t *socket, ssize_t result, const uv_buf_t *buffer)
     size_t len = (size_t)result;
     if (len == buffer->len)
         stream->hub->just_filled = stream;
+    if (stream->tls == NULL && stream->handlers->peek != NULL)
+        stream->handlers->peek(stream, (struct slice){buffer->base, len});
     if (stream->tls != NULL)
         take_sealed_input(stream, (struct slice){buffer->base, len});
     else
@@ -377,6 +401,12 @@ struct buf *stream_output(struct stream *stream)
     stream_schedule(stream);
     spares_lend(&stream->hub->spares, &stream->output);
     return &stream->output;
+}
+
+size_t stream_held(const struct stream *stream)
+{
+    return stream->input.cap + stream->output.cap +
+           (stream->write != NULL ? stream->write->bytes.cap : 0);
 }
 
 static void on_written(uv_write_t *request, int status)
@@ -487,12 +517,15 @@ static void serve(struct stream *stream)
         stream_schedule(stream);
     else if (is_written && stream->phase == STREAM_FINISHING)
         linger(stream);
+    if (!is_dead(stream) && stream->handlers->served != NULL)
+        stream->handlers->served(stream);
 }
 
 static void on_idle(uv_idle_t *idle)
 {
     struct stream_hub *hub = idle->data;
     hub->spent_us = 0; /* A stream that is cut short turns busy, so this is sure to follow. */
+    hub->shaking_us = 0;
     list_splice(&hub->due, &hub->busy);
     while (!list_is_empty(&hub->due))
         serve(CONTAINER_OF(hub->due.next, struct stream, busy));
@@ -563,8 +596,15 @@ void stream_connect(struct stream *stream, struct stream_hub *hub,
     }
 }
 
-void stream_secure(struct stream *stream, struct tls *tls, const char *host)
+void stream_secure_for(struct stream *stream, struct tls *tls, const char *host,
+                       const char *protocol)
 {
     if (!is_dead(stream))
-        stream->tls = stream->is_connected ? tls_session_accept(tls) : tls_session_dial(tls, host);
+        stream->tls = stream->is_connected ? tls_session_accept(tls, protocol)
+                                           : tls_session_dial(tls, host, protocol);
+}
+
+void stream_secure(struct stream *stream, struct tls *tls, const char *host)
+{
+    stream_secure_for(stream, tls, host, NULL);
 }

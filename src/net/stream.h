@@ -35,12 +35,19 @@ struct stream_handlers {
     /* Once, and last: the stream's memory may now go. `status` is 0 or a libuv error. */
     void (*closed)(struct stream *stream, int status);
 
-    /* The rest are optional. This one is for dialled streams, and follows any TLS handshake. */
+    /* The rest are optional. This one follows the TLS handshake, or the dialling if there is none.
+     */
     void (*connected)(struct stream *stream);
+
+    /* Sees what is read before `received` does, until the stream is secured, which it may do. */
+    void (*peek)(struct stream *stream, struct slice bytes);
 
     /* The last chance to add to this turn's write. Also called when a slow write completes.
      * Returns whether it held something back, and so wants a call after that write. */
     bool (*flush)(struct stream *stream);
+
+    /* After that write, and in any turn that has changed what stream_held() says. */
+    void (*served)(struct stream *stream);
 
     /* The peer will send no more. The default is stream_finish(). */
     void (*ended)(struct stream *stream);
@@ -95,6 +102,10 @@ void stream_connect(struct stream *stream, struct stream_hub *hub,
  * limits. If it fails, or a record is forged, `closed` gets UV_EPROTO. */
 void stream_secure(struct stream *stream, struct tls *tls, const char *host);
 
+/* The same, agreeing by ALPN to no `protocol` but this: see net/tls.h. */
+void stream_secure_for(struct stream *stream, struct tls *tls, const char *host,
+                       const char *protocol);
+
 /* For use from `closed`: its status in words, which for TLS name the cause. The text is static. */
 const char *stream_trouble(const struct stream *stream);
 
@@ -110,6 +121,9 @@ static inline size_t stream_backlog(const struct stream *stream)
 {
     return stream->output.len + stream->tcp.write_queue_size;
 }
+
+/* The memory of input that the handler has left, and of output that the kernel has not taken. */
+size_t stream_held(const struct stream *stream);
 
 /* Stops and restarts the calls of `received`. */
 void stream_pause(struct stream *stream);

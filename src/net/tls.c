@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/hmac.h>
+#include <openssl/pem.h>
 #include <openssl/sha.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
@@ -32,6 +33,7 @@ struct tls_session {
     struct slice unread; /* During tls_session_unseal(). */
     struct buf wire;
     size_t bytes_under_key;
+    const char *protocol;
     const char *trouble;
     enum tls_state state;
 };
@@ -147,6 +149,116 @@ enum err tls_new_client(const char *ca_file, struct tls **out, struct diag *diag
     return OK;
 }
 
+/* Serving */
+
+/* `offers` has each name after a byte with its length. */
+static const unsigned char *find_offer(struct slice offers, const char *name)
+{
+    while (offers.len > 0) {
+        struct slice offer = {offers.data + 1, MIN((unsigned char)offers.data[0], offers.len - 1)};
+        if (slice_eq(offer, slice_of(name)))
+            return (const unsigned char *)offer.data;
+        offers = (struct slice){offer.data + offer.len, offers.len - 1 - offer.len};
+    }
+    return NULL;
+}
+
+static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char *chosen_len,
+                           const unsigned char *offers, unsigned offers_len, void *context)
+{
+    (void)context;
+    static const char *const best_first[] = {"h2", "http/1.1", "http/1.0"};
+    const struct tls_session *session = BIO_get_data(SSL_get_rbio(ssl));
+    for (size_t i = 0; i < ARRAY_LEN(best_first); i++) {
+        if (session->protocol != NULL && strcmp(session->protocol, best_first[i]) != 0)
+            continue;
+        *chosen = find_offer((struct slice){(const char *)offers, offers_len}, best_first[i]);
+        *chosen_len = (unsigned char)strlen(best_first[i]);
+        if (*chosen != NULL)
+            return SSL_TLSEXT_ERR_OK;
+    }
+    return SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
+/* OpenSSL would ask the terminal. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is OpenSSL's. */
+static int refuse_passphrase(char *passphrase, int room, int is_writing, void *was_asked)
+{
+    (void)passphrase, (void)room, (void)is_writing;
+    *(bool *)was_asked = true;
+    return -1;
+}
+
+static enum err read_key(const char *key_file, EVP_PKEY **key, struct diag *diag)
+{
+    BIO *file = BIO_new_file(key_file, "re");
+    if (file == NULL)
+        return FAIL(diag, ERR_INVALID, "cannot read the key %s: %s", key_file, take_error());
+    bool is_locked = false;
+    *key = PEM_read_bio_PrivateKey(file, NULL, refuse_passphrase, &is_locked);
+    BIO_free(file);
+    ERR_clear_error();
+    if (*key == NULL)
+        return FAIL(diag, ERR_INVALID, "%s: expected a private key in PEM%s", key_file,
+                    is_locked ? " that needs no passphrase" : "");
+    return OK;
+}
+
+static enum err read_pair(SSL_CTX *context, const char *cert_file, const char *key_file,
+                          struct diag *diag)
+{
+    ERR_clear_error();
+    if (!SSL_CTX_use_certificate_chain_file(context, cert_file)) {
+        bool is_not_pem = ERR_GET_LIB(ERR_peek_error()) == ERR_LIB_PEM;
+        return FAIL(diag, ERR_INVALID, "cannot use the certificate %s: %s%s", cert_file,
+                    take_error(), is_not_pem ? "; expected certificates in PEM" : "");
+    }
+    EVP_PKEY *key;
+    TRY(read_key(key_file, &key, diag));
+    bool is_pair = X509_check_private_key(SSL_CTX_get0_certificate(context), key) &&
+                   SSL_CTX_use_PrivateKey(context, key);
+    EVP_PKEY_free(key);
+    ERR_clear_error();
+    if (!is_pair)
+        return FAIL(diag, ERR_INVALID, "%s is not the key of the first certificate in %s", key_file,
+                    cert_file);
+    return OK;
+}
+
+/* AES-128 is the quickest, except on phones that put ChaCha20 first for lack of the hardware. */
+static void choose_ciphers(SSL_CTX *context)
+{
+    SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_PRIORITIZE_CHACHA);
+    bool is_set = SSL_CTX_set_cipher_list(context, "ECDHE+AES128+AESGCM:ECDHE+AESGCM:"
+                                                   "ECDHE+CHACHA20") &&
+                  SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:"
+                                                    "TLS_CHACHA20_POLY1305_SHA256") &&
+                  SSL_CTX_set1_groups_list(context, "X25519:P-256:P-384");
+    ASSERT(is_set);
+}
+
+enum err tls_new_server(const char *cert_file, const char *key_file, struct tls **out,
+                        struct diag *diag)
+{
+    struct tls *tls = new_tls(TLS1_2_VERSION);
+    choose_ciphers(tls->context);
+    SSL_CTX_set_alpn_select_cb(tls->context, choose_protocol, NULL);
+    SSL_CTX_set_mode(tls->context, SSL_MODE_NO_AUTO_CHAIN); /* Tried in vain at each handshake. */
+    enum err err = read_pair(tls->context, cert_file, key_file, diag);
+    if (err == OK)
+        *out = tls;
+    else
+        tls_free(tls);
+    return err;
+}
+
+struct tm tls_expiry_utc(const struct tls *tls)
+{
+    struct tm utc = {0};
+    ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(tls->context)), &utc);
+    return utc;
+}
+
 void tls_free(struct tls *tls)
 {
     if (tls == NULL || --tls->users > 0)
@@ -192,9 +304,15 @@ static struct tls_session *new_session(struct tls *tls)
     return session;
 }
 
-struct tls_session *tls_session_accept(struct tls *tls)
+bool tls_is_opening(struct slice bytes)
+{
+    return bytes.len > 0 && bytes.data[0] == SSL3_RT_HANDSHAKE;
+}
+
+struct tls_session *tls_session_accept(struct tls *tls, const char *protocol)
 {
     struct tls_session *session = new_session(tls);
+    session->protocol = protocol;
     SSL_set_accept_state(session->ssl);
     return session;
 }
@@ -207,11 +325,20 @@ static bool expect_host(SSL *ssl, const char *host)
            (host[0] != '\0' && SSL_set1_host(ssl, host) && SSL_set_tlsext_host_name(ssl, host));
 }
 
-struct tls_session *tls_session_dial(struct tls *tls, const char *host)
+static void offer_protocol(SSL *ssl, const char *protocol)
+{
+    char offer[UINT8_MAX];
+    int len = snprintf(offer, sizeof offer, "%c%s", (int)strlen(protocol), protocol);
+    SSL_set_alpn_protos(ssl, (const unsigned char *)offer, (unsigned)len);
+}
+
+struct tls_session *tls_session_dial(struct tls *tls, const char *host, const char *protocol)
 {
     ASSERT(tls->has_key == (host == NULL));
     struct tls_session *session = new_session(tls);
     SSL_set_verify(session->ssl, SSL_VERIFY_PEER, NULL);
+    if (protocol != NULL)
+        offer_protocol(session->ssl, protocol);
     bool is_ready = host == NULL || expect_host(session->ssl, host);
     ERR_clear_error();
     if (is_ready)

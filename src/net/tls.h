@@ -1,6 +1,8 @@
 /* TLS through OpenSSL, from bytes to bytes: net/stream.h puts it on a socket. One thread only. */
 #pragma once
 
+#include <time.h>
+
 #include "base/buf.h"
 #include "base/error.h"
 
@@ -18,6 +20,15 @@ struct tls *tls_new_shared_secret(struct slice secret);
  * one in `ca_file`, or from the system's roots if that is NULL. Reads the file, so it may block. */
 enum err tls_new_client(const char *ca_file, struct tls **out, struct diag *diag);
 
+/* For serving HTTP: TLS 1.2 or later, with forward secrecy, and h2 or http/1.1 by ALPN. Both files
+ * are PEM and may be the same one; the certificate comes first in its file, and then its chain.
+ * Reads them, so it may block. Any thread may call this, and hand the result to another. */
+enum err tls_new_server(const char *cert_file, const char *key_file, struct tls **out,
+                        struct diag *diag);
+
+/* When a server's certificate runs out. */
+struct tm tls_expiry_utc(const struct tls *tls);
+
 /* Sessions that still use it carry on. Takes NULL. */
 void tls_free(struct tls *tls);
 
@@ -31,10 +42,15 @@ enum tls_state {
     TLS_FAILED,
 };
 
-struct tls_session *tls_session_accept(struct tls *tls);
+/* Whether these, the first bytes from a client, can open a handshake. */
+bool tls_is_opening(struct slice bytes);
+
+/* In both, `protocol` is static text: the only one to agree to by ALPN. With NULL, a server takes
+ * any HTTP and a client names none. */
+struct tls_session *tls_session_accept(struct tls *tls, const char *protocol);
 
 /* `host` is the name or address to verify, and NULL with a shared secret. */
-struct tls_session *tls_session_dial(struct tls *tls, const char *host);
+struct tls_session *tls_session_dial(struct tls *tls, const char *host, const char *protocol);
 
 /* Takes NULL. */
 void tls_session_free(struct tls_session *session);

@@ -14,8 +14,8 @@ struct pair {
 /* Takes both contexts. */
 static struct pair pair_of(struct tls *client, const char *host, struct tls *server)
 {
-    struct pair pair = {.client = tls_session_dial(client, host),
-                        .server = tls_session_accept(server)};
+    struct pair pair = {.client = tls_session_dial(client, host, NULL),
+                        .server = tls_session_accept(server, NULL)};
     tls_free(client);
     tls_free(server);
     return pair;
@@ -120,7 +120,7 @@ static SSL *new_server_with_certificate(void)
 TEST(a_certificate_does_not_stand_in_for_the_secret)
 {
     struct tls *tls = secret("one");
-    struct tls_session *client = tls_session_dial(tls, NULL);
+    struct tls_session *client = tls_session_dial(tls, NULL, NULL);
     SSL *server = new_server_with_certificate();
     const struct buf *hello = tls_session_wire(client);
     BIO_write(SSL_get_rbio(server), hello->data, (int)hello->len);
