@@ -1,7 +1,18 @@
 #include "api/access.h"
 
 #include "api/keyring.h"
+#include "api/pace.h"
 #include "base/system.h"
+#include "node/suspensions.h"
+
+enum { USER_BODY_MAX = 64 << 10, CARS_PER_CALL = 200 };
+
+const struct identity trusted_caller = {.role = ROLE_SERVICE, .expires_at_ms = TIME_NEVER};
+
+static bool is_user(const struct identity *who)
+{
+    return who->role == ROLE_RIDER || who->role == ROLE_DRIVER;
+}
 
 /* A browser cannot set a socket's headers, and a query would end up in some proxy's log. So a page
  * offers its token as a subprotocol. */
@@ -17,10 +28,9 @@ static struct slice find_token(const struct request *request)
 
 enum err access_identify(struct call *call, const struct route *route)
 {
-    static const struct identity service = {.role = ROLE_SERVICE, .expires_at_ms = TIME_NEVER};
     static const struct identity stranger = {.role = ROLE_STRANGER};
     struct keyring *keyring = call->api->keyring;
-    call->who = keyring == NULL ? &service : &stranger;
+    call->who = keyring == NULL ? &trusted_caller : &stranger;
     if (keyring == NULL || (route != NULL && (route->roles & ROLE_STRANGER) != 0))
         return OK;
 
@@ -37,10 +47,33 @@ enum err access_identify(struct call *call, const struct route *route)
     return err;
 }
 
+enum err access_check_user(struct api *api, const struct identity *who, struct diag *diag)
+{
+    if (!is_user(who))
+        return OK;
+    if (api->pace != NULL && !pace_admit(api->pace, who, system_steady_us()))
+        return FAIL(diag, ERR_TOO_OFTEN, "expected at most %g calls a second from one user",
+                    api->access->user_rate);
+    if (who->role == ROLE_DRIVER &&
+        suspensions_find(node_suspensions(api->node), identity_subject(who)) != NULL)
+        return FAIL(diag, ERR_FORBIDDEN, DRIVER_SUSPENDED);
+    return OK;
+}
+
+void access_charge_cars(struct api *api, const struct identity *who, size_t count)
+{
+    if (is_user(who) && api->pace != NULL && count >= CARS_PER_CALL)
+        pace_charge(api->pace, who, count / CARS_PER_CALL, system_steady_us());
+}
+
 enum err access_check(struct call *call, const struct route *route)
 {
+    TRY(access_check_user(call->api, call->who, &call->diag));
     if ((route->roles & call->who->role) == 0)
         return FAIL(&call->diag, ERR_FORBIDDEN, "the token's role may not %s %s",
                     route->method.data, route->path.data);
+    if (is_user(call->who) && call->request->body.len > USER_BODY_MAX)
+        return FAIL(&call->diag, ERR_TOO_LARGE,
+                    "the body: expected at most %d bytes from a rider or a driver", USER_BODY_MAX);
     return OK;
 }

@@ -5,7 +5,10 @@
 #include "api/handlers.h"
 #include "api/keyring.h"
 #include "api/origin.h"
+#include "api/pace.h"
+#include "api/pseudonyms.h"
 #include "api/routes.h"
+#include "api/session.h"
 #include "base/system.h"
 #include "net/url.h"
 
@@ -68,6 +71,8 @@ enum err api_check_access(const struct access_options *access, struct diag *diag
         TRY(token_check_secret(access->secret, "--secret", diag));
     if (access->old_secret != NULL)
         TRY(token_check_secret(access->old_secret, "--old-secret", diag));
+    if (access->user_rate > 0 && access->user_rate < 1)
+        return FAIL(diag, ERR_INVALID, "--user-rate: expected 0, or at least 1");
     return origin_check_options(access, diag);
 }
 
@@ -78,19 +83,28 @@ struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder,
     api->node = node;
     api->finder = finder;
     api->access = access;
-    if (access->secret != NULL)
+    if (access->secret != NULL) {
         api->keyring = keyring_new(access->secret, access->old_secret, system_random());
+        api->pseudonyms = pseudonyms_new(keyring_key(api->keyring));
+    }
+    if (access->user_rate > 0)
+        api->pace = pace_new(access->user_rate, system_random());
+    api->sessions = sessions_new(loop, api);
     api->riders = riders_new(loop, api);
     return api;
 }
 
 void api_close(struct api *api)
 {
+    sessions_close(api->sessions);
     riders_close(api->riders);
 }
 
 void api_free(struct api *api)
 {
+    sessions_free(api->sessions);
+    free(api->pace);
+    pseudonyms_free(api->pseudonyms);
     keyring_free(api->keyring);
     free(api->riders);
     arena_fini(&api->arena);

@@ -1,5 +1,6 @@
 #include "api/call.h"
 
+#include "api/own.h"
 #include "base/json_write.h"
 #include "net/url.h"
 
@@ -122,6 +123,14 @@ struct slice json_end(struct api *api)
     return buf_slice(&api->out);
 }
 
+void json_put_cursor(struct buf *out, uint64_t cursor)
+{
+    if (cursor == 0)
+        buf_put(json_key(out, "next_cursor"), SLICE("null"));
+    else
+        buf_printf(json_key(out, "next_cursor"), "\"%llu\"", (unsigned long long)cursor);
+}
+
 int http_status_of(enum err err)
 {
     return http_status[err];
@@ -156,10 +165,10 @@ void send_error(struct api *api, struct websocket *socket, struct slice id, enum
 }
 
 void send_trip(struct api *api, struct websocket *socket, struct slice type, struct slice id,
-               const struct trip *trip)
+               const struct identity *who, const struct trip *trip)
 {
     struct buf *out = begin_message(api, type, id);
-    trip_put_json(json_key(out, "trip"), trip);
+    own_put_trip(json_key(out, "trip"), who, trip);
     if (slice_eq(type, SLICE("offer")))
         buf_put_int(json_key(out, "expires_at_epoch_ms"), trip->status.offer_expires_at_ms);
     websocket_send(socket, json_end(api));

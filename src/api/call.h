@@ -8,7 +8,10 @@ struct api {
     struct node *node;
     struct finder *finder;
     const struct access_options *access;
-    struct keyring *keyring; /* NULL without a secret. */
+    struct keyring *keyring;       /* NULL without a secret, */
+    struct pseudonyms *pseudonyms; /* as is this. */
+    struct pace *pace;             /* NULL without a limit. */
+    struct sessions *sessions;
     struct riders *riders;
     /* Scratch, for one request or message at a time. */
     struct arena arena;
@@ -55,6 +58,9 @@ struct buf *json_begin(struct api *api);
 /* Closes that object, and returns it. */
 struct slice json_end(struct api *api);
 
+/* The member `next_cursor`, which is null for 0. */
+void json_put_cursor(struct buf *out, uint64_t cursor);
+
 int http_status_of(enum err err);
 
 void reply_json(struct exchange *exchange, int status, struct slice json);
@@ -64,6 +70,6 @@ void reply_error(struct exchange *exchange, enum err err, const char *detail);
 void send_error(struct api *api, struct websocket *socket, struct slice id, enum err err,
                 const char *detail);
 
-/* A socket's message about a trip. */
+/* A socket's message about a trip, as `who` may see it. */
 void send_trip(struct api *api, struct websocket *socket, struct slice type, struct slice id,
-               const struct trip *trip);
+               const struct identity *who, const struct trip *trip);

@@ -1,6 +1,8 @@
 /* /driver: a phone's pings and steps come in; its offers, trip updates and hints go out. */
 #include "api/handlers.h"
+#include "api/own.h"
 #include "api/ping_json.h"
+#include "api/session.h"
 
 enum { STEPS_AT_ONCE = 64, PINGS_AT_ONCE = 4096, MESSAGE_ID_MAX = 256 };
 
@@ -9,7 +11,8 @@ struct phone {
     struct watch watch; /* Its key is the driver's id. */
     struct api *api;
     struct websocket *socket; /* NULL once closed. */
-    struct list waiting;      /* Steps that must not overtake the pings on their way. */
+    struct session *session;
+    struct list waiting; /* Steps that must not overtake the pings on their way. */
     uint16_t steps, pings;
     bool has_pinged;
     uint8_t category_len;
@@ -49,8 +52,11 @@ static void on_changed(struct watch *watch, const struct trip *trip)
 {
     struct phone *phone = CONTAINER_OF(watch, struct phone, watch);
     struct slice type = trip->status.state == TRIP_OFFERED ? SLICE("offer") : SLICE("trip");
-    if (phone->socket != NULL && node_is_newest_socket(phone->api->node, watch))
-        send_trip(phone->api, phone->socket, type, (struct slice){0}, trip);
+    if (phone->socket == NULL || !node_is_newest_socket(phone->api->node, watch))
+        return;
+    const struct identity *who = session_who(phone->session);
+    if (who->role == ROLE_SERVICE || trip->status.state != TRIP_BILLED)
+        send_trip(phone->api, phone->socket, type, (struct slice){0}, who, trip);
 }
 
 static void on_hinted(struct watch *watch, struct slice json)
@@ -60,16 +66,26 @@ static void on_hinted(struct watch *watch, struct slice json)
         websocket_send(phone->socket, json);
 }
 
+static void answer_step(struct phone *phone, struct slice id, struct failure failure,
+                        const struct trip *trip)
+{
+    const struct identity *who = session_who(phone->session);
+    if (failure.err == OK) {
+        send_trip(phone->api, phone->socket, SLICE("reply"), id, who, trip);
+        return;
+    }
+    failure = own_failure(who, failure, trip);
+    send_error(phone->api, phone->socket, id, failure.err, failure.detail);
+}
+
 static void on_step_done(struct caller *caller, enum err err, const struct trip *trip,
                          const char *detail)
 {
     struct pending_step *pending = CONTAINER_OF(caller, struct pending_step, caller);
     struct phone *phone = pending->phone;
-    struct slice id = {pending->id, pending->id_len};
-    if (phone->socket != NULL && err == OK)
-        send_trip(phone->api, phone->socket, SLICE("reply"), id, trip);
-    else if (phone->socket != NULL)
-        send_error(phone->api, phone->socket, id, err, detail);
+    if (phone->socket != NULL)
+        answer_step(phone, (struct slice){pending->id, pending->id_len},
+                    (struct failure){err, detail}, trip);
     free(pending->text);
     free(pending);
     phone->steps--;
@@ -96,6 +112,7 @@ static enum err take_step(struct phone *phone, struct slice verb, yyjson_val *me
         return FAIL(diag, ERR_INVALID,
                     "type: expected accept, decline, arrive, start, complete or cancel");
     TRY(err);
+    TRY(own_step(session_who(phone->session), &step, diag));
     if (!trip_id_parse(json_slice(yyjson_obj_get(message, "trip_uuid")), &trip))
         return FAIL(diag, ERR_INVALID, "trip_uuid: expected trip_ and a UUID");
     if (phone->steps == STEPS_AT_ONCE)
@@ -149,6 +166,7 @@ static enum err take_ping(struct phone *phone, yyjson_val *message, struct slice
     ping.driver = watch_key(&phone->watch);
     if (ping.category.len == 0)
         ping.category = (struct slice){phone->category, phone->category_len};
+    TRY(own_category(phone->api, session_who(phone->session), &ping.category, diag));
     ping.is_back = !phone->has_pinged; /* Even if the last word was OFFLINE. */
 
     struct pending_ping pending = {
@@ -164,16 +182,25 @@ static enum err take_ping(struct phone *phone, yyjson_val *message, struct slice
     return OK;
 }
 
+static enum err read_message(struct slice text, struct arena *arena, yyjson_val **message,
+                             struct slice *id, struct diag *diag)
+{
+    TRY(json_parse_object(text, arena, message, diag));
+    yyjson_val *given_id = yyjson_obj_get(*message, "id");
+    if (given_id != NULL)
+        *id = json_compact(given_id, arena);
+    if (id->len > MESSAGE_ID_MAX)
+        return FAIL(diag, ERR_INVALID, "id: expected at most %d bytes", MESSAGE_ID_MAX);
+    return OK;
+}
+
 static enum err take_message(struct phone *phone, struct slice text, struct slice *id,
                              struct diag *diag)
 {
     yyjson_val *message;
-    TRY(json_parse_object(text, &phone->api->arena, &message, diag));
-    yyjson_val *given_id = yyjson_obj_get(message, "id");
-    if (given_id != NULL)
-        *id = json_compact(given_id, &phone->api->arena);
-    if (id->len > MESSAGE_ID_MAX)
-        return FAIL(diag, ERR_INVALID, "id: expected at most %d bytes", MESSAGE_ID_MAX);
+    enum err err = read_message(text, &phone->api->arena, &message, id, diag);
+    TRY(session_admit(phone->session, diag)); /* Bad messages count too. */
+    TRY(err);
 
     struct slice type = json_slice(yyjson_obj_get(message, "type"));
     if (type.len == 0 || slice_eq(type, SLICE("ping")))
@@ -195,6 +222,7 @@ static void on_message(void *context, struct slice text)
 static void on_closed(void *context)
 {
     struct phone *phone = context;
+    session_free(phone->session);
     phone->socket = NULL;
     free_if_done(phone);
 }
@@ -204,15 +232,16 @@ enum err open_driver_socket(struct call *call)
     static const struct websocket_handlers handlers = {on_message, on_closed};
     struct slice driver;
     struct slice category = SLICE("");
-    TRY(query_id(call, "id", &driver));
+    TRY(own_query_id(call, "id", &driver));
     TRY(query_text(call, "vehicle_category", CATEGORY_MAX, &category));
+    TRY(own_category(call->api, call->who, &category, &call->diag));
 
     struct phone *phone = NEW(struct phone);
     phone->api = call->api;
     list_init(&phone->waiting);
     phone->category_len = (uint8_t)category.len;
     memcpy(phone->category, category.data, category.len);
-    phone->socket = exchange_upgrade(call->exchange, &handlers, phone);
+    phone->socket = session_upgrade(call, &handlers, phone, &phone->session);
     phone->watch.changed = on_changed;
     phone->watch.hinted = on_hinted;
     node_open_socket(call->api->node, &phone->watch, driver);

@@ -1,7 +1,9 @@
 /* Searches, lookups, listings and the heatmap of drivers. */
 #include <math.h>
 
+#include "api/access.h"
 #include "api/handlers.h"
+#include "api/own.h"
 #include "api/ping_json.h"
 #include "base/json_write.h"
 #include "node/heatmap.h"
@@ -24,6 +26,8 @@ struct pending {
     };
     struct api *api;
     struct exchange *exchange;
+    struct identity who;
+    size_t limit;
 };
 
 static struct pending *defer(const struct call *call)
@@ -31,6 +35,7 @@ static struct pending *defer(const struct call *call)
     struct pending *pending = mem_alloc(sizeof *pending);
     pending->api = call->api;
     pending->exchange = call->exchange;
+    pending->who = *call->who;
     return pending;
 }
 
@@ -63,6 +68,8 @@ static void begin_found(struct buf *out, const struct sighting *driver)
 static void on_nearby(struct seeker *seeker, struct found found)
 {
     struct pending *pending = CONTAINER_OF(seeker, struct pending, seeker);
+    found = own_cars(pending->api, &pending->who, found, pending->limit);
+    access_charge_cars(pending->api, &pending->who, found.count);
     struct buf *out = json_begin(pending->api);
     buf_put_char(json_key(out, "drivers"), '[');
     for (size_t i = 0; i < MIN(found.count, SEARCH_RESULTS_MAX); i++) {
@@ -84,10 +91,11 @@ enum err get_nearby(struct call *call)
     TRY(query_count(call, "limit", SEARCH_RESULTS_MAX, &limit));
     TRY(query_text(call, "vehicle_category", CATEGORY_MAX, &search.category));
 
-    struct seeker *seeker = &defer(call)->seeker;
-    seeker->done = on_nearby;
-    node_seek(call->api->node, &(struct inquiry){.search = search, .limit = (uint32_t)limit}, 1,
-              seeker);
+    struct inquiry inquiry = {.search = search, .limit = own_search_limit(call->who, limit)};
+    struct pending *pending = defer(call);
+    pending->limit = limit;
+    pending->seeker.done = on_nearby;
+    node_seek(call->api->node, &inquiry, 1, &pending->seeker);
     return OK;
 }
 
@@ -160,7 +168,7 @@ static void put_details(struct buf *out, struct node *node, const struct sightin
 static void on_driver(struct seeker *seeker, struct found found)
 {
     struct pending *pending = CONTAINER_OF(seeker, struct pending, seeker);
-    if (found.count > 0) {
+    if (found.count > 0 && owns_driver(pending->api, &pending->who, found.drivers->driver)) {
         put_details(json_begin(pending->api), pending->api->node, found.drivers);
         finish(pending, false);
         return;
@@ -175,6 +183,10 @@ static void on_driver(struct seeker *seeker, struct found found)
 
 enum err get_driver(struct call *call)
 {
+    if (!owns_driver(call->api, call->who, call->segments[0]))
+        return FAIL(&call->diag, ERR_FORBIDDEN,
+                    "a driver may look up only itself, and a rider only the driver of a trip that "
+                    "is under way");
     struct seeker *seeker = &defer(call)->seeker;
     seeker->done = on_driver;
     node_seek(call->api->node, &(struct inquiry){.driver = call->segments[0], .limit = 1}, 1,
@@ -212,10 +224,7 @@ static void on_page(struct lister *lister, struct found found, uint64_t cursor)
         buf_put_char(out, '}');
     }
     buf_put_char(out, ']');
-    if (cursor == 0)
-        buf_put(json_key(out, "next_cursor"), SLICE("null"));
-    else
-        buf_printf(json_key(out, "next_cursor"), "\"%llu\"", (unsigned long long)cursor);
+    json_put_cursor(out, cursor);
     finish(pending, found.is_partial);
 }
 

@@ -28,6 +28,9 @@ enum err path_cell_key(struct call *call, struct cell_key *out);
 /* lists.c */
 handler get_trips, get_index, get_triggers, get_trigger, post_replay;
 
+/* suspensions.c */
+handler put_suspension, delete_suspension, get_suspension, get_suspensions;
+
 /* health.c */
 handler get_health, get_readiness;
 

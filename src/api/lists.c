@@ -2,6 +2,7 @@
 #include "node/lists.h"
 
 #include "api/handlers.h"
+#include "api/own.h"
 #include "base/json_write.h"
 #include "feed/entry.h"
 
@@ -17,6 +18,7 @@ struct pending {
     };
     struct arena *arena; /* The search's. */
     struct exchange *exchange;
+    struct identity who; /* A search's. */
 };
 
 static void answer(struct pending *pending, enum err err, struct slice json, const char *detail)
@@ -33,7 +35,9 @@ static void answer(struct pending *pending, enum err err, struct slice json, con
 static void on_searched(struct index_search *search, enum err err, struct slice json,
                         const char *detail)
 {
-    answer(CONTAINER_OF(search, struct pending, search), err, json, detail);
+    struct pending *pending = CONTAINER_OF(search, struct pending, search);
+    struct failure failure = own_failure(&pending->who, (struct failure){err, detail}, NULL);
+    answer(pending, failure.err, json, failure.detail);
 }
 
 static void start_search(struct call *call, struct pending *pending, struct arena *arena,
@@ -41,6 +45,7 @@ static void start_search(struct call *call, struct pending *pending, struct aren
 {
     pending->arena = arena;
     pending->exchange = call->exchange;
+    pending->who = *call->who;
     pending->search.cursor = arena_copy(arena, query_find(call, "cursor"));
     pending->search.limit = limit;
     pending->search.done = on_searched;
@@ -65,6 +70,10 @@ enum err get_trips(struct call *call)
     TRY(query_only(call, "rider_uuid driver_uuid state created_from created_to limit cursor"));
     TRY(query_text(call, "rider_uuid", PERSON_ID_MAX, &filter.rider));
     TRY(query_text(call, "driver_uuid", PERSON_ID_MAX, &filter.driver));
+    TRY(own_id(call->who, "rider_uuid", &filter.rider, &call->diag));
+    filter.is_for_rider = call->who->role != ROLE_SERVICE;
+    if (filter.is_for_rider && filter.driver.len > 0) /* It would tell who had an offer. */
+        return FAIL(&call->diag, ERR_FORBIDDEN, "driver_uuid: only a service may search by it");
     TRY(query_time(call, "created_from", &filter.created_from_ms));
     TRY(query_time(call, "created_to", &filter.created_to_ms));
     TRY(query_count(call, "limit", SEARCH_PAGE_MAX, &limit));

@@ -1,5 +1,6 @@
 /* Pings over HTTP and gRPC, alone and in batches. */
 #include "api/handlers.h"
+#include "api/own.h"
 #include "api/ping_json.h"
 #include "api/ping_proto.h"
 #include "base/json_write.h"
@@ -19,6 +20,7 @@ struct sender {
 
 /* A batch on its way to the node. */
 struct intake {
+    struct call *call;
     struct ping_batch *batch;
     size_t len;
     struct ping pings[CHUNK_PINGS];
@@ -94,6 +96,7 @@ static enum err intake_begin(struct intake *intake, struct call *call, size_t co
     if (count > BATCH_MAX)
         return FAIL(&call->diag, ERR_TOO_LARGE, "locations: %zu pings: expected at most %d a batch",
                     count, BATCH_MAX);
+    intake->call = call;
     intake->batch = begin(call, true);
     intake->len = 0;
     return OK;
@@ -108,6 +111,10 @@ static void intake_flush(struct intake *intake)
 /* Counts the ping just decoded into the chunk's next place, or rejects it for `problem`. */
 static void intake_add(struct intake *intake, const char *problem)
 {
+    struct call *call = intake->call;
+    if (problem == NULL &&
+        own_ping(call->api, call->who, &intake->pings[intake->len], &call->diag) != OK)
+        problem = call->diag.text;
     if (problem != NULL) {
         intake_flush(intake);
         node_add_bad_ping(intake->batch, problem);
@@ -123,8 +130,9 @@ static enum err intake_end(struct intake *intake)
     return OK;
 }
 
-static enum err take_one(struct call *call, const struct ping *ping)
+static enum err take_one(struct call *call, struct ping *ping)
 {
+    TRY(own_ping(call->api, call->who, ping, &call->diag));
     struct ping_batch *batch = begin(call, false);
     node_add_pings(batch, ping, 1);
     node_end_pings(batch);

@@ -2,7 +2,10 @@
  *
  * Riders sit on a wheel that turns once a second, so that their pushes spread over it. */
 #include "api/handlers.h"
+#include "api/own.h"
+#include "api/session.h"
 #include "base/json_write.h"
+#include "trip/view.h"
 
 enum {
     SLOTS = 100,
@@ -12,7 +15,6 @@ enum {
     CARS_MAX = 5000,
     /* A rider who has this much unread skips pushes: each is worthless once the next is due. */
     BACKLOG_MAX = 16 << 10,
-    CLOSE_POLICY_VIOLATION = 1008,
 };
 
 #define DEFAULT_KM 2.0
@@ -33,6 +35,7 @@ struct riders {
 struct rider {
     struct api *api;
     struct websocket *socket; /* NULL once closed. */
+    struct session *session;
     struct list link;
     size_t slot;
     struct search search;
@@ -84,6 +87,8 @@ static void on_cars(struct seeker *seeker, struct found found)
     if (rider->watch.topic != NULL && found.count > 0 &&
         !slice_eq(found.drivers->driver, (struct slice){rider->driver, rider->driver_len}))
         found.count = 0; /* The trip has lost that driver meanwhile. */
+    if (rider->socket != NULL && rider->watch.topic == NULL)
+        found = own_cars(rider->api, session_who(rider->session), found, CARS_MAX + 1);
     if (rider->socket != NULL)
         send_cars(rider, found);
     free_if_done(rider);
@@ -97,7 +102,9 @@ static void push_cars(struct rider *rider)
         send_cars(rider, (struct found){0});
         return;
     }
-    struct inquiry inquiry = {rider->search, CARS_MAX + 1, {rider->driver, rider->driver_len}};
+    struct inquiry inquiry = {rider->search,
+                              own_search_limit(session_who(rider->session), CARS_MAX + 1),
+                              {rider->driver, rider->driver_len}};
     rider->seeker.done = on_cars;
     rider->is_seeking = true;
     node_seek(rider->api->node, &inquiry, 1, &rider->seeker);
@@ -143,15 +150,16 @@ static void on_changed(struct watch *watch, const struct trip *trip)
 {
     struct rider *rider = CONTAINER_OF(watch, struct rider, watch);
     const struct trip_status *status = &trip->status;
-    if (status->ref <= rider->ref)
+    const struct identity *who = session_who(rider->session);
+    if (status->ref <= rider->ref || !owns_trip(who, trip))
         return;
     rider->ref = status->ref;
     rider->driver_len = 0;
-    if (trip_state_binds(status->state) && status->state != TRIP_OFFERED) {
+    if (trip_is_under_way(trip)) {
         rider->driver_len = (uint8_t)status->driver.len;
         memcpy(rider->driver, status->driver.data, status->driver.len);
     }
-    send_trip(rider->api, rider->socket, SLICE("trip"), (struct slice){0}, trip);
+    send_trip(rider->api, rider->socket, SLICE("trip"), (struct slice){0}, who, trip);
 }
 
 static void on_looked_up(struct caller *caller, enum err err, const struct trip *trip,
@@ -161,17 +169,23 @@ static void on_looked_up(struct caller *caller, enum err err, const struct trip 
     rider->is_looking_up = false;
     if (rider->socket == NULL) {
         free_if_done(rider);
-    } else if (err == OK) {
-        on_changed(&rider->watch, trip);
-    } else {
-        send_error(rider->api, rider->socket, (struct slice){0}, err, detail);
-        websocket_close(rider->socket, CLOSE_POLICY_VIOLATION, "no trip to follow");
+        return;
     }
+    const struct identity *who = session_who(rider->session);
+    if (err == OK && owns_trip(who, trip)) {
+        on_changed(&rider->watch, trip);
+        return;
+    }
+    struct failure failure =
+        own_failure(who, (struct failure){err == OK ? ERR_NOT_FOUND : err, detail}, NULL);
+    send_error(rider->api, rider->socket, (struct slice){0}, failure.err, failure.detail);
+    websocket_close(rider->socket, CLOSE_POLICY_VIOLATION, "no trip to follow");
 }
 
 static enum err take_move(struct rider *rider, struct slice text, struct diag *diag)
 {
     yyjson_val *message;
+    TRY(session_admit(rider->session, diag));
     TRY(json_parse_object(text, &rider->api->arena, &message, diag));
     yyjson_val *lat = yyjson_obj_get(message, "lat");
     yyjson_val *lng = yyjson_obj_get(message, "lng");
@@ -196,6 +210,7 @@ static void on_closed(void *context)
     struct rider *rider = context;
     unseat(rider->api->riders, rider);
     watch_stop(node_trip_watches(rider->api->node), &rider->watch);
+    session_free(rider->session);
     rider->socket = NULL;
     free_if_done(rider);
 }
@@ -228,7 +243,7 @@ enum err open_rider_socket(struct call *call)
     rider->search = search;
     rider->search.category.data =
         memcpy(rider->category, search.category.data, search.category.len);
-    rider->socket = exchange_upgrade(call->exchange, &handlers, rider);
+    rider->socket = session_upgrade(call, &handlers, rider, &rider->session);
     seat(call->api->riders, rider);
     if (trip_name.len == 0) {
         push_cars(rider);

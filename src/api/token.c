@@ -45,7 +45,7 @@ enum err identity_init(struct identity *who, struct slice role, struct slice sub
 enum err identity_check_time(const struct identity *who, int64_t now_ms, struct diag *diag)
 {
     if (now_ms >= who->expires_at_ms)
-        return FAIL(diag, ERR_UNAUTHENTICATED, "the token has expired");
+        return FAIL(diag, ERR_UNAUTHENTICATED, TOKEN_EXPIRED);
     if (now_ms < who->not_before_ms)
         return FAIL(diag, ERR_UNAUTHENTICATED, "the token is not valid yet: nbf is in the future");
     return OK;

@@ -15,6 +15,7 @@ enum {
 };
 
 #define SECRET_ADVICE "`openssl rand -hex 32 >secret` makes one, for --secret-file secret"
+#define TOKEN_EXPIRED "the token has expired"
 
 /* Bits, so that a route can name several. */
 enum role {

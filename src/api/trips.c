@@ -1,6 +1,8 @@
 /* Bookings, steps, reads and events of trips. */
 #include "api/handlers.h"
+#include "api/own.h"
 #include "base/json_write.h"
+#include "trip/view.h"
 
 #define TRIPS_PATH "/v1/dispatch/trips/"
 
@@ -15,8 +17,16 @@ struct pending {
     };
     struct api *api;
     struct exchange *exchange;
+    struct identity who;
     void (*reply)(const struct pending *pending, const struct trip *trip);
 };
+
+static void refuse(const struct pending *pending, enum err err, const char *detail,
+                   const struct trip *trip)
+{
+    struct failure failure = own_failure(&pending->who, (struct failure){err, detail}, trip);
+    reply_error(pending->exchange, failure.err, failure.detail);
+}
 
 static void on_trip(struct caller *caller, enum err err, const struct trip *trip,
                     const char *detail)
@@ -25,7 +35,7 @@ static void on_trip(struct caller *caller, enum err err, const struct trip *trip
     if (err == OK)
         pending->reply(pending, trip);
     else
-        reply_error(pending->exchange, err, detail);
+        refuse(pending, err, detail, err == ERR_CONFLICT ? trip : NULL);
     free(pending);
 }
 
@@ -33,21 +43,33 @@ static struct pending *defer(const struct call *call,
                              void (*reply)(const struct pending *, const struct trip *))
 {
     struct pending *pending = mem_alloc(sizeof *pending);
-    *pending = (struct pending){
-        .caller.done = on_trip, .api = call->api, .exchange = call->exchange, .reply = reply};
+    *pending = (struct pending){.caller.done = on_trip,
+                                .api = call->api,
+                                .exchange = call->exchange,
+                                .who = *call->who,
+                                .reply = reply};
     return pending;
 }
 
-static struct slice json_of(struct api *api, const struct trip *trip)
+static struct slice json_of(const struct pending *pending, const struct trip *trip)
 {
-    api->out.len = 0;
-    trip_put_json(&api->out, trip);
-    return buf_slice(&api->out);
+    struct buf *out = &pending->api->out;
+    out->len = 0;
+    own_put_trip(out, &pending->who, trip);
+    return buf_slice(out);
 }
 
 static void reply_trip(const struct pending *pending, const struct trip *trip)
 {
-    reply_json(pending->exchange, 200, json_of(pending->api, trip));
+    reply_json(pending->exchange, 200, json_of(pending, trip));
+}
+
+static void reply_if_own(const struct pending *pending, const struct trip *trip)
+{
+    if (owns_trip(&pending->who, trip))
+        reply_trip(pending, trip);
+    else
+        refuse(pending, ERR_NOT_FOUND, NO_SUCH_TRIP, NULL);
 }
 
 static void reply_created(const struct pending *pending, const struct trip *trip)
@@ -59,7 +81,7 @@ static void reply_created(const struct pending *pending, const struct trip *trip
                    &(struct reply){201,
                                    SLICE("application/json"),
                                    {SLICE("location"), {location, sizeof location - 1}},
-                                   json_of(pending->api, trip)});
+                                   json_of(pending, trip)});
 }
 
 static void reply_ride(const struct pending *pending, const struct trip *trip)
@@ -72,7 +94,8 @@ static void reply_ride(const struct pending *pending, const struct trip *trip)
         reply_error(pending->exchange, ERR_CONFLICT, diag.text);
         return;
     }
-    bool has_driver = trip->status.state != TRIP_REQUESTED;
+    bool has_driver = pending->who.role == ROLE_SERVICE ? trip->status.state != TRIP_REQUESTED
+                                                        : trip->status.accepted_at_ms != 0;
     struct buf *out = json_begin(pending->api);
     json_put_string(json_key(out, "trip_uuid"), id);
     json_put_string_or_null(json_key(out, "driver"), has_driver ? trip->status.driver : SLICE(""));
@@ -112,12 +135,20 @@ static enum err start_booking(struct call *call, struct booking *out)
     return OK;
 }
 
+static enum err read_booking(struct call *call, struct trip_request *request)
+{
+    TRY(own_id(call->who, "rider_uuid", &request->rider, &call->diag)); /* As the default. */
+    TRY(trip_request_parse_booking(call->request->body, &call->api->arena, request, &call->diag));
+    if (request->surge != 0 && call->who->role != ROLE_SERVICE)
+        return FAIL(&call->diag, ERR_FORBIDDEN, "surge_multiplier: only a service may give it");
+    return own_id(call->who, "rider_uuid", &request->rider, &call->diag);
+}
+
 enum err post_trip(struct call *call)
 {
     struct booking booking;
     TRY(start_booking(call, &booking));
-    TRY(trip_request_parse_booking(call->request->body, &call->api->arena, &booking.request,
-                                   &call->diag));
+    TRY(read_booking(call, &booking.request));
     for (size_t i = 0; i < call->request->header_count && booking.wait_ms == 0; i++)
         if (slice_eq_nocase(call->request->headers[i].name, SLICE("prefer")))
             booking.wait_ms = preferred_wait_ms(call->request->headers[i].value);
@@ -131,7 +162,7 @@ enum err post_ride(struct call *call)
     double lat_deg;
     double lng_deg;
     TRY(start_booking(call, &booking));
-    TRY(query_id(call, "rider", &booking.request.rider));
+    TRY(own_query_id(call, "rider", &booking.request.rider));
     TRY(query_degrees(call, "lat", "lng", &lat_deg, &lng_deg));
     TRY(place_from_degrees(lat_deg, lng_deg, &booking.request.pickup, &call->diag));
     TRY(query_text(call, "vehicle_category", TRIP_CATEGORY_MAX, &booking.request.category));
@@ -158,7 +189,9 @@ static enum err take_step(struct call *call, struct slice verb)
     TRY(path_trip(call, &id));
     TRY(query_only(call, "")); /* A rider named there would go unseen, and a service be assumed. */
     TRY(json_parse_object(text, arena, &body, &call->diag));
-    TRY(trip_step_parse(verb, body, (struct slice){0}, arena, &step, &call->diag));
+    struct slice driver = call->who->role == ROLE_DRIVER ? identity_subject(call->who) : SLICE("");
+    TRY(trip_step_parse(verb, body, driver, arena, &step, &call->diag));
+    TRY(own_step(call->who, &step, &call->diag));
     node_step(call->api->node, id, &step, &defer(call, reply_trip)->caller);
     return OK;
 }
@@ -182,7 +215,44 @@ enum err get_trip(struct call *call)
 {
     struct trip_id id;
     TRY(path_trip(call, &id));
-    node_get_trip(call->api->node, id, &defer(call, reply_trip)->caller);
+    node_get_trip(call->api->node, id, &defer(call, reply_if_own)->caller);
+    return OK;
+}
+
+/* Without its place in the store, which would tell how much business there is. */
+static enum err put_riders_cell(struct buf *out, const struct cell *cell, struct slice rider,
+                                struct arena *arena)
+{
+    struct trip_status status;
+    TRY(trip_status_parse(cell, arena, &status, NULL));
+    if (!slice_eq(status.rider, rider))
+        return ERR_NOT_FOUND;
+    status = trip_status_for_rider(&status);
+    buf_put_char(out, '{');
+    json_put_string(json_key(out, "row_key"), cell->key.row);
+    json_put_string(json_key(out, "column_name"), cell->key.column);
+    buf_put_int(json_key(out, "ref_key"), (int64_t)cell->key.ref);
+    trip_status_put_json(json_key(out, "body"), &status);
+    buf_put(json_key(out, "is_deleted"), SLICE("false"));
+    buf_put_int(json_key(out, "created_at_epoch_ms"), cell->created_at_ms);
+    buf_put_char(out, '}');
+    return OK;
+}
+
+static enum err reply_history(const struct pending *pending, struct cells cells,
+                              struct arena *arena)
+{
+    struct buf *out = json_begin(pending->api);
+    buf_put_char(json_key(out, "cells"), '[');
+    for (size_t i = 0; i < cells.len; i++) {
+        json_item(out);
+        if (pending->who.role == ROLE_SERVICE)
+            cell_put_json(out, &cells.items[i]);
+        else
+            TRY(put_riders_cell(out, &cells.items[i], identity_subject(&pending->who), arena));
+    }
+    buf_put_char(out, ']');
+    reply_json(pending->exchange, 200, json_end(pending->api));
     return OK;
 }
 
@@ -190,18 +260,12 @@ static void on_history(struct historian *historian, enum err err, struct cells c
                        const char *detail)
 {
     struct pending *pending = CONTAINER_OF(historian, struct pending, historian);
-    if (err == OK) {
-        struct buf *out = json_begin(pending->api);
-        buf_put_char(json_key(out, "cells"), '[');
-        for (size_t i = 0; i < cells.len; i++) {
-            json_item(out);
-            cell_put_json(out, &cells.items[i]);
-        }
-        buf_put_char(out, ']');
-        reply_json(pending->exchange, 200, json_end(pending->api));
-    } else {
-        reply_error(pending->exchange, err, detail);
-    }
+    struct arena arena = {0};
+    if (err == OK)
+        err = reply_history(pending, cells, &arena);
+    if (err != OK)
+        refuse(pending, err, detail, NULL);
+    arena_fini(&arena);
     free(pending);
 }
 
@@ -233,5 +297,5 @@ enum err get_events(struct call *call)
 
     struct slice cursor = request_header(call->request, SLICE("last-event-id"));
     return events_subscribe(node_events(call->api->node), call->exchange, cursor, states,
-                            &call->diag);
+                            call->who->expires_at_ms, &call->diag);
 }

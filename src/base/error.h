@@ -5,17 +5,19 @@
 
 enum err {
     OK,
-    ERR_INVALID,     /* Malformed or out of range. */
-    ERR_FORBIDDEN,   /* Well formed, but not for this caller. */
-    ERR_NOT_FOUND,   /* No such thing. */
-    ERR_CONFLICT,    /* Wrong state, or a lost race. */
-    ERR_GONE,        /* A cursor that no longer holds. */
-    ERR_TOO_LARGE,   /* Past a size limit. */
-    ERR_KEY_REUSED,  /* An idempotency key came back with another request. */
-    ERR_UNAVAILABLE, /* Try again later. A write may or may not have happened. */
-    ERR_REFUSED,     /* Another service did not take what we sent. */
-    ERR_MOVED,       /* A row has left its shard. Never leaves the store. */
-    ERR_CORRUPT,     /* Stored data that we cannot read. */
+    ERR_INVALID,         /* Malformed or out of range. */
+    ERR_UNAUTHENTICATED, /* No token, or a bad one. */
+    ERR_FORBIDDEN,       /* Well formed, but not for this caller. */
+    ERR_NOT_FOUND,       /* No such thing. */
+    ERR_CONFLICT,        /* Wrong state, or a lost race. */
+    ERR_GONE,            /* A cursor that no longer holds. */
+    ERR_TOO_LARGE,       /* Past a size limit. */
+    ERR_KEY_REUSED,      /* An idempotency key came back with another request. */
+    ERR_TOO_OFTEN,       /* This caller is past its rate. */
+    ERR_UNAVAILABLE,     /* Try again later. A write may or may not have happened. */
+    ERR_REFUSED,         /* Another service did not take what we sent. */
+    ERR_MOVED,           /* A row has left its shard. Never leaves the store. */
+    ERR_CORRUPT,         /* Stored data that we cannot read. */
     ERR_COUNT,
 };
 

@@ -64,7 +64,8 @@ static void on_drained(void *context)
 
 static void run(struct service *service)
 {
-    service->api = api_new(&service->loop, service->node, service->finder);
+    service->api =
+        api_new(&service->loop, service->node, service->finder, &service->settings->access);
     if (service->finder != NULL)
         finder_start(service->finder, &service->loop);
     for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
@@ -110,6 +111,7 @@ static enum err check_settings(const struct settings *settings, struct tariff *t
             "`hailer store copy` takes one to MySQL");
 
     TRY(osrm_check_url(settings->osrm, diag));
+    TRY(api_check_access(&settings->access, diag));
 
     struct sockaddr_storage address;
     TRY(address_parse(settings->listen, &address, diag));

@@ -14,10 +14,25 @@ enum {
 
 /* clang-format off */
 const struct setting setting_table[] = {
-    {"config", ON_MYSQL | LOAD | SIM | BACKUP | RING | ON_AWS, SETTING_TEXT, AT(config), "FILE", NULL,
+    {"config", ON_MYSQL | LOAD | SIM | BACKUP | RING | TOKEN | ON_AWS, SETTING_TEXT, AT(config), "FILE", NULL,
      "A file of settings, as `name = value` lines.", 0, 0},
     {"listen", SERVE, SETTING_TEXT, AT(listen), "HOST:PORT", "127.0.0.1:8080",
      "Where to serve HTTP, gRPC and WebSocket. Loopback only; port 0 takes any.", 0, 0},
+    {"secret", SERVE | TOKEN, SETTING_TEXT, AT(access.secret), "TEXT", NULL,
+     "The key that signs tokens, of at least 32 bytes. Without one, every caller is a service. "
+     "Other users can see a flag, so prefer the variable or the file.", 0, 0},
+    {"secret-file", SERVE | TOKEN, SETTING_FILE, AT(access.secret), "FILE", NULL,
+     "A file whose first line is that key.", 0, 0},
+    {"old-secret", SERVE, SETTING_TEXT, AT(access.old_secret), "TEXT", NULL,
+     "A second key whose tokens are good too, during a rotation.", 0, 0},
+    {"old-secret-file", SERVE, SETTING_FILE, AT(access.old_secret), "FILE", NULL,
+     "A file whose first line is that key.", 0, 0},
+    {"allow-origin", SERVE, SETTING_TEXTS, AT(access.origins), "ORIGIN", NULL,
+     "Lets pages from there call, as in https://app.example.com. Repeat it for each. With a "
+     "secret, * stands for all.", 0, 0},
+    {"user-rate", SERVE, SETTING_NUMBER, AT(access.user_rate), "N", "50",
+     "Calls and socket messages a second for each rider or driver, on each node. Four seconds' "
+     "worth may come at once. 0 lifts the limit.", 0, 1e6},
     {"data", SERVE | AUDIT | COPY | BACKUP | RELAY | RESTORE, SETTING_TEXT, AT(data), "DIR", "./hailer-data",
      "The folder of the SQLite store. A server or an audit uses it when there is no --shard.", 0, 0},
     {"shard", ON_MYSQL, SETTING_TEXTS, AT(shards), "URL", NULL,
@@ -131,6 +146,15 @@ const struct setting setting_table[] = {
      "Picks the cities, the riders and where drivers start.", 0, 0},
     {"json", LOAD | SIM | RING, SETTING_SWITCH, AT(load.json), NULL, NULL,
      "Print one JSON object.", 0, 0},
+
+    {"role", TOKEN, SETTING_TEXT, AT(mint.role), "ROLE", NULL,
+     "rider, driver or service.", 0, 0},
+    {"sub", TOKEN, SETTING_TEXT, AT(mint.subject), "ID", NULL,
+     "The rider's or the driver's id, or a name for the service.", 0, 0},
+    {"vehicle-category", TOKEN, SETTING_TEXT, AT(mint.category), "NAME", NULL,
+     "The category that the driver drives in. Without it, the server's default.", 0, 0},
+    {"ttl", TOKEN, SETTING_DURATION, AT(mint.ttl_ms), "TIME", "1h",
+     "How long the token is good. Only a new secret ends it sooner.", 1000, 3650 * DAY_MS},
 
     {"at", RING, SETTING_TEXT, AT(at), "LAT,LNG", NULL,
      "Also say who owns this point.", 0, 0},

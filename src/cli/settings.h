@@ -2,6 +2,7 @@
  * HAILER_* variable, its line in a config file, its help and its docs. */
 #pragma once
 
+#include "api/api.h"
 #include "base/arena.h"
 #include "base/mem.h"
 #include "cluster/cluster.h"
@@ -32,11 +33,13 @@ enum command {
     SINK_OPENSEARCH = 1 << 12,
     SINK_S3 = 1 << 13,
     TRIPS_SEARCH = 1 << 14,
+    TOKEN = 1 << 16,
 };
 
 struct settings {
     const char *config;
     const char *listen;
+    struct access_options access;
     const char *data;
     struct texts shards;
     struct mysql_options mysql;
@@ -72,6 +75,10 @@ struct settings {
     struct s3_options s3;
     int64_t archive_interval_ms;
     const char *terms[TERM_COUNT];
+    struct {
+        const char *role, *subject, *category;
+        int64_t ttl_ms;
+    } mint;
 
     struct arena arena; /* Holds the text. */
 };

@@ -214,7 +214,7 @@ void open_trip_reply(struct dispatch *dispatch, struct open_trip *open, enum err
     struct action *action = emit(dispatch, ACTION_REPLY);
     action->reply.caller = open->steps->caller;
     action->reply.err = err;
-    if (err == OK)
+    if (err == OK || err == ERR_CONFLICT)
         action->reply.trip = trip_copy(&open->trip, arena);
     if (detail != NULL)
         action->reply.detail = arena_copy(arena, (struct slice){detail, strlen(detail) + 1}).data;

@@ -1,5 +1,7 @@
 #include "feed/events.h"
 
+#include "base/system.h"
+
 enum {
     SUBSCRIBERS_MAX = 1024,
     /* A subscriber with this much unsent is given no more until it has read some. */
@@ -22,6 +24,7 @@ struct subscriber {
     struct list link;
     struct events *events;
     struct exchange *exchange; /* NULL once the client has gone. */
+    int64_t until_ms;
     unsigned states;
     bool wants_hints;
     bool has_begun; /* Until then, its cursor is being checked against one shard after another. */
@@ -190,7 +193,7 @@ static void on_own_page(struct read *read)
 }
 
 enum err events_subscribe(struct events *events, struct exchange *exchange, struct slice cursor,
-                          unsigned states, struct diag *diag)
+                          unsigned states, int64_t until_ms, struct diag *diag)
 {
     if (events->count >= SUBSCRIBERS_MAX)
         return FAIL(diag, ERR_UNAVAILABLE, "%d event streams are open, which is the limit",
@@ -199,6 +202,7 @@ enum err events_subscribe(struct events *events, struct exchange *exchange, stru
     struct subscriber *subscriber = mem_zalloc(1, sizeof *subscriber + size);
     subscriber->events = events;
     subscriber->exchange = exchange;
+    subscriber->until_ms = until_ms;
     subscriber->states = states & ALL_STATES;
     subscriber->wants_hints = (states & EVENT_HINTS) != 0;
     enum err err = parse_cursor(cursor, subscriber, diag);
@@ -256,11 +260,16 @@ static bool takes_hints(const struct subscriber *subscriber)
 
 void events_beat(struct events *events, uint64_t now_ms)
 {
+    int64_t epoch_ms = system_epoch_ms();
     bool is_heartbeat = now_ms >= events->heartbeat_ms;
     if (is_heartbeat)
         events->heartbeat_ms = now_ms + HEARTBEAT_MS;
     LIST_EACH (link, &events->subscribers) {
         struct subscriber *subscriber = CONTAINER_OF(link, struct subscriber, link);
+        if (subscriber->until_ms <= epoch_ms) {
+            unsubscribe(subscriber, 401, "the token has expired");
+            continue;
+        }
         if (is_heartbeat && has_room(subscriber))
             exchange_write(subscriber->exchange, SLICE(":\n\n"));
         if (events->hints.len > 0 && takes_hints(subscriber))

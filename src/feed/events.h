@@ -18,9 +18,10 @@ struct events *events_new(struct store *store, const struct position *heads);
 void events_free(struct events *events);
 
 /* On OK, takes the exchange and streams it the transitions into `states`: those after the event
- * whose id is `cursor` or, if that is empty, from now on. */
+ * whose id is `cursor` or, if that is empty, from now on. It ends at `until_ms`, since the epoch.
+ */
 enum err events_subscribe(struct events *events, struct exchange *exchange, struct slice cursor,
-                          unsigned states, struct diag *diag);
+                          unsigned states, int64_t until_ms, struct diag *diag);
 
 /* The states whose events a follower's next page should word. */
 unsigned events_wanted(const struct events *events);

@@ -2,6 +2,7 @@
 
 #include "feed/entry.h"
 #include "feed/rows.h"
+#include "trip/view.h"
 
 /* The names are in every entry, so they are short. */
 #define BY_RIDER SLICE("r")
@@ -78,7 +79,7 @@ static enum err load(const struct index_search *search, struct reader *reader, s
     bool has_driver = status->state != TRIP_REQUESTED && slice_eq(status->driver, filter->driver);
     if ((filter->state == TRIP_NONE || filter->state == status->state) &&
         (filter->driver.len == 0 || has_driver))
-        trip_put_json(out, &trip);
+        (filter->is_for_rider ? trip_put_for_rider : trip_put_json)(out, &trip);
     return OK;
 }
 

@@ -17,6 +17,7 @@ struct trip_filter {
     struct slice rider, driver;
     enum trip_state state;
     int64_t created_from_ms, created_to_ms;
+    bool is_for_rider; /* The trips are worded as their rider may see them. */
 };
 
 #define TRIP_TIME_MAX_MS ((INT64_C(1) << 48) - 2)

@@ -17,8 +17,9 @@ const struct store *node_shards(const struct node *node)
 static bool is_written_by_dispatch(struct cell_key key)
 {
     struct trip_id trip;
-    if (slice_eq(key.column, SURGE_COLUMN))
-        return slice_eq(key.row, SURGE_ROW);
+    if (slice_eq(key.column, SLICE(SURGE_COLUMN)) ||
+        slice_eq(key.column, SLICE(SUSPENSIONS_COLUMN)))
+        return slice_eq(key.row, BULLETIN_ROW);
     if (slice_eq(key.column, COLUMN_IDEMPOTENCY))
         return slice_take_prefix(&key.row, SLICE("key_"));
     if (slice_eq(key.column, COLUMN_REQUEST) || slice_eq(key.column, COLUMN_STATUS) ||

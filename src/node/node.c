@@ -101,6 +101,7 @@ enum err node_open(uv_loop_t *loop, const struct node_options *options, struct n
     node->speeds = speeds_new(&options->eta, system_random());
     node->osrm = osrm_new(loop, &options->osrm);
     node->surge = surge_log_open(loop, store);
+    node->suspensions = suspensions_open(loop, node);
     node_open_hints(loop, node);
     node->options.dispatch.has_rivals = store_is_shared(store);
     node->options.dispatch.owns = options->ring.listen != NULL ? owns_pickup : NULL;
@@ -135,6 +136,7 @@ void node_close(struct node *node)
 {
     osrm_close(node->osrm);
     surge_log_close(node->surge);
+    suspensions_close(node->suspensions);
     node_close_hints(node);
     node_close_ring(node);
     node_tell(node, &(struct input){.kind = INPUT_STOP});
@@ -160,6 +162,7 @@ void node_free(struct node *node)
     speeds_free(node->speeds);
     osrm_free(node->osrm);
     surge_log_free(node->surge);
+    suspensions_free(node->suspensions);
     node_free_hints(node);
     free(node->round_etas.items);
     watches_fini(&node->trip_watches);

@@ -159,7 +159,7 @@ void hint_put_json(struct buf *out, struct slice driver, const struct hint *hint
 
 /* Trips. */
 
-/* Whoever waits for a trip. */
+/* Whoever waits for a trip. A step that fails with ERR_CONFLICT is given the trip too. */
 struct caller {
     void (*done)(struct caller *caller, enum err err, const struct trip *trip, const char *detail);
     struct list link;

@@ -6,6 +6,7 @@
 #include "match/speeds.h"
 #include "node/node.h"
 #include "node/surge_log.h"
+#include "node/suspensions.h"
 
 /* What nodes ask and tell each other. A number, once released, keeps its meaning. */
 enum {
@@ -62,6 +63,7 @@ struct node {
     VEC(uint32_t) round_etas;
 
     struct surge_log *surge;
+    struct suspensions *suspensions;
     struct balance *balance;
     struct ledger peers_hints;
     uv_timer_t balance_timer;

@@ -50,13 +50,28 @@ struct ping_listener intake_listener(struct intake *intake)
     return (struct ping_listener){on_refused, on_held_moved, intake, NULL};
 }
 
+static void intake_skip(struct intake *intake, size_t count)
+{
+    intake->pings += count;
+    intake->first += (uint32_t)count;
+    if (intake->indexes != NULL)
+        intake->indexes += count;
+}
+
 static void apply(struct intake intake, size_t count, bool may_have_strangers)
 {
     struct node *node = intake.batch->node;
     struct ping_listener listener = intake_listener(&intake);
     listener.stranger = may_have_strangers ? on_stranger : NULL;
     intake.now_ms = system_epoch_ms();
-    supply_ping(node->supply, intake.now_ms, intake.pings, count, &listener);
+    while (count > 0) {
+        size_t passed = suspensions_pass(node->suspensions, intake.pings, count);
+        supply_ping(node->supply, intake.now_ms, intake.pings, passed, &listener);
+        if (passed < count)
+            on_refused(&intake, passed++, ERR_FORBIDDEN, DRIVER_SUSPENDED);
+        intake_skip(&intake, passed);
+        count -= passed;
+    }
     node_act(node);
 }
 
@@ -133,7 +148,9 @@ static bool on_refusals(struct errand *errand, struct slice answer)
     uint32_t head[2];
     struct slice reason;
     while (WIRE_TAKE(&answer, &head) && wire_take_text(&answer, &reason) && reason.len > 0)
-        refuse(batch, head[0], head[1] == ERR_INVALID ? ERR_INVALID : ERR_UNAVAILABLE, reason);
+        refuse(batch, head[0],
+               head[1] == ERR_INVALID || head[1] == ERR_FORBIDDEN ? head[1] : ERR_UNAVAILABLE,
+               reason);
     return answer.len == 0;
 }
 

@@ -79,6 +79,10 @@ void node_step(struct node *node, struct trip_id trip, const struct trip_step *s
         caller->done(caller, ERR_UNAVAILABLE, NULL, diag.text);
         return;
     }
+    if (step->event == ON_ACCEPT && suspensions_find(node->suspensions, step->person) != NULL) {
+        caller->done(caller, ERR_FORBIDDEN, NULL, DRIVER_SUSPENDED);
+        return;
+    }
     bool is_special = step->event == ON_ASSIGN || node_has_peers(node);
     const struct trip *open = is_special ? dispatch_find(node->dispatch, trip) : NULL;
     if (open != NULL && step->event == ON_ASSIGN) {

@@ -150,7 +150,7 @@ static void put_place(struct buf *out, const struct place *place)
 
 void trip_request_put_members(struct buf *out, const struct trip_request *request)
 {
-    json_put_string(json_key(out, "rider_uuid"), request->rider);
+    json_put_string_or_null(json_key(out, "rider_uuid"), request->rider);
     put_place(json_key(out, "pickup_location"), &request->pickup);
     put_place(json_key(out, "dropoff_location"), &request->dropoff);
     json_put_string(json_key(out, "vehicle_category"), request->category);

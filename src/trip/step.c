@@ -66,7 +66,7 @@ enum err trip_step_parse(struct slice verb, yyjson_val *body, struct slice drive
     TRY(json_get_text(values[RIDER], "rider_uuid", 1, PERSON_ID_MAX, &rider, diag));
     TRY(json_get_text(values[REASON], "reason", 0, TRIP_REASON_MAX, &out->reason, diag));
     if (driver.len > 0 && (!slice_eq(named, driver) || out->event == ON_ASSIGN))
-        return FAIL(diag, ERR_FORBIDDEN, "a driver's socket takes only that driver's own steps");
+        return FAIL(diag, ERR_FORBIDDEN, "a driver may take only that driver's own steps");
     /* A client's null for its rider must not turn into a service's cancel. */
     if (named.len == 0 && rider.len == 0 && (values[DRIVER] != NULL || values[RIDER] != NULL))
         return FAIL(diag, ERR_INVALID, "%s: expected an id, or no such member",

@@ -11,8 +11,8 @@ struct trip_step {
     struct slice meter; /* JSON, from a `complete` that carries a fare or extras. */
 };
 
-/* Reads the step called `verb` from `body`, and borrows from it and from `arena`. On a driver's
- * socket, `driver` is that driver, and the message's envelope is passed over.
+/* Reads the step called `verb` from `body`, and borrows from it and from `arena`. Where a driver
+ * calls, `driver` is that driver, and a socket message's envelope is passed over.
  * ERR_NOT_FOUND means that there is no such verb. */
 enum err trip_step_parse(struct slice verb, yyjson_val *body, struct slice driver,
                          struct arena *arena, struct trip_step *out, struct diag *diag);
