@@ -52,7 +52,7 @@ static bool may_complain(struct gossip *gossip)
 static void transmit(struct gossip *gossip, const struct datagram *datagram)
 {
     struct sockaddr_storage to;
-    if (host_port_to_address(datagram->to, &to, NULL) != OK)
+    if (gossip_address_parse(datagram->to, &to, NULL) != OK)
         return;
     char room[DATAGRAM_MAX];
     struct slice sealed =
@@ -151,7 +151,7 @@ static void on_seeds(void *context, struct texts addresses)
 static enum err check(const struct gossip_options *options, struct sockaddr_storage *address,
                       struct diag *diag)
 {
-    TRY(host_port_to_address(options->address, address, diag));
+    TRY(gossip_address_parse(options->address, address, diag));
     if (strlen(options->address) >= MEMBER_ADDRESS_SIZE)
         return FAIL(diag, ERR_INVALID, "ring address %s: expected at most %d characters",
                     options->address, MEMBER_ADDRESS_SIZE - 1);

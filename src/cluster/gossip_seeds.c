@@ -29,7 +29,7 @@ enum err seeds_check(struct texts names, struct diag *diag)
 {
     struct host_port parts;
     for (size_t i = 0; i < names.len; i++)
-        TRY(host_port_split(names.items[i], &parts, diag));
+        TRY(gossip_address_split(names.items[i], &parts, diag));
     return OK;
 }
 
@@ -88,7 +88,7 @@ static void on_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *f
 static void resolve(struct seeds *seeds, struct name *name)
 {
     struct host_port parts;
-    enum err err = host_port_split(name->text, &parts, NULL);
+    enum err err = gossip_address_split(name->text, &parts, NULL);
     ASSERT(err == OK);
     struct addrinfo hints = {
         .ai_family = seeds->options.family, .ai_socktype = SOCK_DGRAM, .ai_flags = AI_NUMERICSERV};

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "base/host_port.h"
 #include "net/url.h"
 
 enum { DEFAULT_PORT = 6379 };
@@ -23,12 +24,9 @@ bool redis_endpoint_set(struct redis_endpoint *out, struct slice host, uint64_t 
 
 static bool parse_endpoint(struct slice text, struct redis_endpoint *out)
 {
-    bool is_ipv6 = slice_take_prefix(&text, SLICE("["));
-    struct slice host = slice_cut(&text, is_ipv6 ? ']' : ':');
-    if (is_ipv6 && text.len > 0 && !slice_take_prefix(&text, SLICE(":")))
-        return false;
-    uint64_t port = DEFAULT_PORT;
-    return (text.len == 0 || slice_to_u64(text, &port)) && redis_endpoint_set(out, host, port);
+    struct host_port parts;
+    return host_port_split(text, DEFAULT_PORT, &parts) &&
+           redis_endpoint_set(out, slice_of(parts.host), parts.port);
 }
 
 static enum err refuse(const char *fault, struct diag *diag)

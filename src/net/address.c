@@ -4,15 +4,7 @@
 #include <netinet/in.h>
 #include <stdio.h>
 
-#include "base/slice.h"
-
-/* Without the brackets of an IPv6 host. Empty if it needs them and has none. */
-static struct slice bare_host(struct slice host)
-{
-    if (host.len >= 2 && host.data[0] == '[' && host.data[host.len - 1] == ']')
-        return (struct slice){host.data + 1, host.len - 2};
-    return memchr(host.data, ':', host.len) == NULL ? host : (struct slice){0};
-}
+#include "base/host_port.h"
 
 static const struct addrinfo *prefer_ipv4(const struct addrinfo *found)
 {
@@ -24,22 +16,14 @@ static const struct addrinfo *prefer_ipv4(const struct addrinfo *found)
 
 enum err address_parse(const char *text, struct sockaddr_storage *out, struct diag *diag)
 {
-    const char *colon = strrchr(text, ':');
-    uint64_t port;
-    if (colon == NULL || !slice_to_u64(slice_of(colon + 1), &port) || port > UINT16_MAX)
-        return FAIL(diag, ERR_INVALID, "address %s: expected HOST:PORT, with a port of 0..65535",
-                    text);
-
-    char name[NI_MAXHOST];
-    struct slice host = bare_host((struct slice){text, (size_t)(colon - text)});
-    if (host.len == 0 || host.len >= sizeof name)
-        return FAIL(diag, ERR_INVALID, "address %s: expected HOST:PORT, or [HOST]:PORT for IPv6",
-                    text);
-    snprintf(name, sizeof name, "%.*s", SLICE_ARG(host));
+    struct host_port parts;
+    if (!host_port_split(slice_of(text), PORT_REQUIRED, &parts))
+        return FAIL(diag, ERR_INVALID,
+                    "address %s: expected HOST:PORT or [IPV6]:PORT, with a port of 0..65535", text);
 
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *found;
-    int status = getaddrinfo(name, colon + 1, &hints, &found);
+    int status = getaddrinfo(parts.host, parts.port_text, &hints, &found);
     if (status != 0)
         return FAIL(diag, ERR_INVALID, "address %s: %s", text, gai_strerror(status));
 

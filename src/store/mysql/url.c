@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/host_port.h"
+
 enum { DEFAULT_PORT = 3306 };
 
 /* Copies `text` with its percent-escapes undone. */
@@ -30,15 +32,11 @@ static bool decode(struct slice text, char out[URL_PART_SIZE])
 
 static bool parse_host(struct slice text, struct mysql_host *out)
 {
-    bool is_ipv6 = slice_take_prefix(&text, SLICE("["));
-    struct slice name = slice_cut(&text, is_ipv6 ? ']' : ':');
-    if (is_ipv6 && text.len > 0 && !slice_take_prefix(&text, SLICE(":")))
+    struct host_port parts;
+    if (!host_port_split(text, DEFAULT_PORT, &parts))
         return false;
-    uint64_t port = DEFAULT_PORT;
-    if (text.len > 0 && !slice_to_u64(text, &port))
-        return false;
-    out->port = (unsigned)port;
-    return port > 0 && port <= UINT16_MAX && name.len > 0 && decode(name, out->name);
+    out->port = parts.port;
+    return parts.port > 0 && decode(slice_of(parts.host), out->name);
 }
 
 static enum err refuse(const char *fault, struct diag *diag)
