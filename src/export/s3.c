@@ -1,6 +1,5 @@
 #include "export/s3.h"
 
-#include "feed/courier.h"
 #include "net/url.h"
 
 enum { TIMEOUT_MS = 120000, PREFIX_MAX = 512 };
@@ -59,7 +58,7 @@ enum err s3_init(struct s3 *s3, const struct s3_options *options, const struct a
         return FAIL(diag, ERR_INVALID, "--s3: expected s3://BUCKET or s3://BUCKET/PREFIX");
     buf_printf(&s3->place, "%.*s/%.*s", SLICE_ARG(bucket), SLICE_ARG(buf_slice(&s3->prefix)));
     put_bucket_url(&s3->url, find_endpoint(options), bucket, aws_region(aws));
-    TRY(courier_check_url(s3->url.data, "--s3-endpoint", diag));
+    TRY(remote_check_url(s3->url.data, "--s3-endpoint", diag));
     return remote_init(
         &s3->remote,
         &(struct remote_options){"S3", s3->url.data, options->ca_file, .aws_service = "s3",

@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "base/system.h"
+#include "feed/remote.h"
 #include "feed/transfers.h"
 
 enum { TIMEOUT_MS = 15000, KEY_MIN = 24, SIGNATURE_LEN = 32 };
@@ -18,17 +19,10 @@ struct courier {
 struct post {
     struct transfer transfer;
     struct letter letter;
-    struct curl_slist *headers;
+    struct remote remote;
+    struct remote_call call;
+    struct buf json;
 };
-
-enum err courier_check_url(const char *url, const char *setting, struct diag *diag)
-{
-    CURLU *parsed = curl_url();
-    bool ok = (strncmp(url, "http://", 7) == 0 || strncmp(url, "https://", 8) == 0) &&
-              curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK;
-    curl_url_cleanup(parsed);
-    return ok ? OK : FAIL(diag, ERR_INVALID, "%s: expected an http:// or https:// URL", setting);
-}
 
 enum err courier_parse_secret(const char *secret, struct buf *key, struct diag *diag)
 {
@@ -50,16 +44,15 @@ enum err courier_parse_secret(const char *secret, struct buf *key, struct diag *
     return OK;
 }
 
-static enum err outcome(CURL *easy, CURLcode code, struct diag *why)
+static enum err outcome(struct post *post, CURLcode code, struct diag *why)
 {
-    long status = 0;
-    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
+    enum err err = remote_end(&post->remote, &post->call, post->transfer.easy, code, why);
     if (code == TRANSFER_STOPPED)
         return FAIL(why, ERR_UNAVAILABLE, "the server is stopping");
-    if (code != CURLE_OK)
-        return FAIL(why, ERR_REFUSED, "the webhook: %s", curl_easy_strerror(code));
-    diag_set(why, "the webhook answered %ld", status);
-    return status / 100 == 2 ? OK : ERR_REFUSED;
+    if (err != OK)
+        return ERR_REFUSED;
+    diag_set(why, "the webhook answered %ld", post->call.status);
+    return post->call.status / 100 == 2 ? OK : ERR_REFUSED;
 }
 
 static void on_posted(struct transfer *transfer, CURLcode code)
@@ -67,9 +60,9 @@ static void on_posted(struct transfer *transfer, CURLcode code)
     struct post *post = CONTAINER_OF(transfer, struct post, transfer);
     struct letter letter = post->letter;
     struct diag why;
-    enum err err = outcome(transfer->easy, code, &why);
-    curl_easy_cleanup(transfer->easy);
-    curl_slist_free_all(post->headers);
+    enum err err = outcome(post, code, &why);
+    remote_fini(&post->remote);
+    buf_fini(&post->json);
     free(post);
     letter.done(letter.context, err, why.text);
 }
@@ -80,14 +73,6 @@ struct courier *courier_new(uv_loop_t *loop, struct slice key)
     courier->key = key;
     transfers_init(&courier->transfers, loop);
     return courier;
-}
-
-static void add_header(struct courier *courier, struct post *post, const char *name,
-                       struct slice value)
-{
-    courier->text.len = 0;
-    buf_printf(&courier->text, "%s: %.*s", name, SLICE_ARG(value));
-    post->headers = curl_slist_append(post->headers, courier->text.data);
 }
 
 static void add_headers(struct courier *courier, struct post *post, const struct letter *letter)
@@ -104,36 +89,24 @@ static void add_headers(struct courier *courier, struct post *post, const struct
          (const unsigned char *)courier->text.data, courier->text.len, signature, NULL);
     EVP_EncodeBlock((unsigned char *)encoded + 3, signature, sizeof signature);
 
-    add_header(courier, post, "Content-Type", SLICE("application/json"));
-    add_header(courier, post, "Idempotency-Key", letter->id);
-    add_header(courier, post, "Webhook-Id", letter->id);
-    add_header(courier, post, "Webhook-Timestamp", slice_of(seconds));
-    add_header(courier, post, "Webhook-Signature", slice_of(encoded));
-}
-
-static size_t discard(char *data, size_t size, size_t count, void *context)
-{
-    (void)data;
-    (void)context;
-    return size * count;
+    remote_add_header(&post->call, "Idempotency-Key", letter->id);
+    remote_add_header(&post->call, "Webhook-Id", letter->id);
+    remote_add_header(&post->call, "Webhook-Timestamp", slice_of(seconds));
+    remote_add_header(&post->call, "Webhook-Signature", slice_of(encoded));
 }
 
 void courier_send(struct courier *courier, const struct letter *letter)
 {
     struct post *post = NEW(struct post);
-    CURL *easy = post->transfer.easy = curl_easy_init();
-    ASSERT(easy != NULL);
-    post->transfer.done = on_posted;
+    struct remote_options webhook = {"the webhook", letter->url, .timeout_ms = TIMEOUT_MS};
+    (void)remote_init(&post->remote, &webhook, NULL); /* Only credentials can fail. */
     post->letter = *letter;
+    buf_put(&post->json, letter->json);
+    post->call =
+        (struct remote_call){"POST", "", "application/json", .body = buf_slice(&post->json)};
     add_headers(courier, post, letter);
-    curl_easy_setopt(easy, CURLOPT_URL, letter->url);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "hailer/" HAILER_VERSION);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, post->headers);
-    curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)letter->json.len);
-    curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, letter->json.data);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, discard);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)TIMEOUT_MS);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    post->transfer = (struct transfer){post->remote.easy, .done = on_posted};
+    remote_begin(&post->remote, &post->call, post->transfer.easy);
     transfers_start(&courier->transfers, &post->transfer);
 }
 

@@ -17,9 +17,6 @@ struct letter {
     void *context;
 };
 
-/* Never words the URL, which may hold a secret. */
-enum err courier_check_url(const char *url, const char *setting, struct diag *diag);
-
 /* The key is the secret's bytes or, after "whsec_", the bytes that its base64 stands for. */
 enum err courier_parse_secret(const char *secret, struct buf *key, struct diag *diag);
 

@@ -1,7 +1,5 @@
 #include "feed/opensearch.h"
 
-#include "feed/courier.h"
-
 enum { TIMEOUT_MS = 30000, REPLY_MAX = 16 << 20 };
 
 /* Narrower than OpenSearch's own rule, so that the name needs no escaping anywhere. */
@@ -17,7 +15,7 @@ enum err opensearch_init(struct remote *remote, const struct opensearch_options 
     *remote = (struct remote){0};
     if (options->url == NULL)
         return FAIL(diag, ERR_INVALID, OPENSEARCH_ADVICE);
-    TRY(courier_check_url(options->url, "--opensearch", diag));
+    TRY(remote_check_url(options->url, "--opensearch", diag));
     if (!is_index_name(options->index))
         return FAIL(diag, ERR_INVALID,
                     "--opensearch-index: expected up to %d of a-z, 0-9, - and _, with a letter or "
@@ -31,7 +29,7 @@ enum err opensearch_init(struct remote *remote, const struct opensearch_options 
                        &(struct remote_options){"OpenSearch", options->url, options->ca_file,
                                                 options->user, options->password,
                                                 options->signs_for_aws ? "es" : NULL, aws,
-                                                TIMEOUT_MS, REPLY_MAX},
+                                                .timeout_ms = TIMEOUT_MS, .reply_max = REPLY_MAX},
                        diag);
 }
 

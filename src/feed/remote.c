@@ -9,6 +9,15 @@ enum {
     SILENCE_S = 8, /* libcurl takes up to 6 s more, since it averages the speed. */
 };
 
+enum err remote_check_url(const char *url, const char *setting, struct diag *diag)
+{
+    CURLU *parsed = curl_url();
+    bool ok = (strncmp(url, "http://", 7) == 0 || strncmp(url, "https://", 8) == 0) &&
+              curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK;
+    curl_url_cleanup(parsed);
+    return ok ? OK : FAIL(diag, ERR_INVALID, "%s: expected an http:// or https:// URL", setting);
+}
+
 static enum err read_credentials(struct remote *remote, struct diag *diag)
 {
     if (remote->options.aws_service == NULL)
@@ -29,10 +38,10 @@ void remote_fini(struct remote *remote)
     curl_easy_cleanup(remote->easy);
 }
 
-static void add_header(struct remote_call *call, const char *name, const char *value)
+void remote_add_header(struct remote_call *call, const char *name, struct slice value)
 {
     struct buf line = {0};
-    buf_printf(&line, "%s: %s", name, value);
+    buf_printf(&line, "%s: %.*s", name, SLICE_ARG(value));
     call->headers = curl_slist_append(call->headers, line.data);
     buf_fini(&line);
 }
@@ -45,9 +54,9 @@ static void sign(const struct remote *remote, struct remote_call *call, CURL *ea
     SHA256((const unsigned char *)call->body.data, call->body.len, hash);
     for (size_t i = 0; i < sizeof hash; i++)
         buf_printf(&text, "%02x", hash[i]);
-    add_header(call, "x-amz-content-sha256", text.data);
+    remote_add_header(call, "x-amz-content-sha256", slice_of(text.data));
     if (remote->credentials.token.len > 0)
-        add_header(call, "x-amz-security-token", remote->credentials.token.data);
+        remote_add_header(call, "x-amz-security-token", slice_of(remote->credentials.token.data));
 
     text.len = 0;
     buf_printf(&text, "aws:amz:%s:%s", aws_region(remote->options.aws),
@@ -62,6 +71,9 @@ static void authenticate(const struct remote *remote, struct remote_call *call, 
 {
     if (remote->options.aws_service != NULL) {
         sign(remote, call, easy);
+    } else if (remote->options.token != NULL) {
+        curl_easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        curl_easy_setopt(easy, CURLOPT_XOAUTH2_BEARER, remote->options.token);
     } else if (remote->options.user != NULL) {
         curl_easy_setopt(easy, CURLOPT_USERNAME, remote->options.user);
         curl_easy_setopt(easy, CURLOPT_PASSWORD, remote->options.password);
@@ -71,15 +83,18 @@ static void authenticate(const struct remote *remote, struct remote_call *call, 
 static void set_url(CURL *easy, struct slice base, const char *target)
 {
     struct buf url = {0};
-    base.len -= base.data[base.len - 1] == '/';
+    base.len -= base.data[base.len - 1] == '/' && target[0] == '/';
     buf_printf(&url, "%.*s%s", SLICE_ARG(base), target);
     curl_easy_setopt(easy, CURLOPT_URL, url.data);
+    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L); /* A key may be "..". */
     buf_fini(&url);
 }
 
 static size_t on_data(char *data, size_t size, size_t count, void *context)
 {
     struct remote_call *call = context;
+    if (call->reply_max == 0)
+        return size * count;
     if (call->reply.len + size * count > call->reply_max)
         return 0;
     buf_put(&call->reply, (struct slice){data, size * count});
@@ -94,7 +109,7 @@ void remote_begin(const struct remote *remote, struct remote_call *call, CURL *e
     set_url(easy, slice_of(options->url), call->target);
     authenticate(remote, call, easy);
     if (call->body.len > 0) {
-        add_header(call, "Content-Type", call->content_type);
+        remote_add_header(call, "Content-Type", slice_of(call->content_type));
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.len);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, call->body.data);
     }
@@ -102,13 +117,17 @@ void remote_begin(const struct remote *remote, struct remote_call *call, CURL *e
         curl_easy_setopt(easy, CURLOPT_CAINFO, options->ca_file);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     }
+    if (options->is_direct)
+        curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, call->method);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "hailer/" HAILER_VERSION);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, call->headers);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_data);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, options->timeout_ms);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS,
+                     call->timeout_ms > 0 ? call->timeout_ms : options->timeout_ms);
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* Else a time-out waits for a slow DNS. */
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
 }
 

@@ -1,5 +1,6 @@
 #include "feed/triggers.h"
 
+#include "feed/remote.h"
 #include "feed/trip_index.h"
 
 enum { TRIGGERS_MAX = 64 };
@@ -47,7 +48,7 @@ static enum err add_webhooks(struct triggers *triggers, struct diag *diag)
         TRY(add(triggers, &webhook->trigger, diag));
     }
     if (options->payment_webhook != NULL)
-        TRY(courier_check_url(options->payment_webhook, "--payment-webhook", diag));
+        TRY(remote_check_url(options->payment_webhook, "--payment-webhook", diag));
     if (options->payment_webhook != NULL || triggers->webhook_count > 0)
         TRY(courier_parse_secret(options->secret, &triggers->key, diag));
     return OK;

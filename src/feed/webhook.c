@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "feed/remote.h"
 #include "feed/rows.h"
 
 /* A task's work is the message's id, a space, and its JSON. A copy was posted from its old shard.
@@ -63,7 +64,7 @@ enum err webhook_init_for_trips(struct webhook *webhook, const char *url, size_t
                     handle},
         .url = url,
     };
-    return courier_check_url(url, "--webhook", diag);
+    return remote_check_url(url, "--webhook", diag);
 }
 
 enum err webhook_init_for_column(struct webhook *webhook, const char *definition, size_t window,
@@ -85,5 +86,5 @@ enum err webhook_init_for_column(struct webhook *webhook, const char *definition
                                         window,
                                         scan_cell,
                                         handle};
-    return courier_check_url(webhook->url, "--cell-webhook", diag);
+    return remote_check_url(webhook->url, "--cell-webhook", diag);
 }

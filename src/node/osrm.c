@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "base/mem.h"
-#include "feed/courier.h"
+#include "feed/remote.h"
 #include "feed/transfers.h"
 
 enum {
@@ -20,19 +20,20 @@ struct osrm {
     uv_loop_t *loop;
     struct osrm_options options;
     bool is_open; /* It has a server, and has not been closed. */
+    struct remote remote;
     struct transfers transfers;
     size_t calls;
     uint64_t rest_until_ms;
     bool is_failing;
     struct arena arena;
-    struct buf url;
+    struct buf target;
 };
 
 struct table_call {
     struct transfer transfer;
     struct osrm *osrm;
     struct osrm_query *query;
-    struct buf reply;
+    struct remote_call http;
     struct osrm_table table;
 };
 
@@ -44,7 +45,7 @@ enum err osrm_check_url(const char *url, struct diag *diag)
         return OK;
     if (strpbrk(url, "?#") != NULL)
         return FAIL(diag, ERR_INVALID, "--osrm: expected what comes before /table, with no query");
-    return courier_check_url(url, "--osrm", diag);
+    return remote_check_url(url, "--osrm", diag);
 }
 
 struct osrm *osrm_new(uv_loop_t *loop, const struct osrm_options *options)
@@ -53,6 +54,8 @@ struct osrm *osrm_new(uv_loop_t *loop, const struct osrm_options *options)
     osrm->loop = loop;
     osrm->options = *options;
     osrm->is_open = options->url != NULL;
+    struct remote_options remote = {"OSRM", options->url, .reply_max = REPLY_MAX};
+    (void)remote_init(&osrm->remote, &remote, NULL); /* Only credentials can fail. */
     if (osrm->is_open)
         transfers_init(&osrm->transfers, loop);
     return osrm;
@@ -69,14 +72,15 @@ void osrm_close(struct osrm *osrm)
 void osrm_free(struct osrm *osrm)
 {
     arena_fini(&osrm->arena);
-    buf_fini(&osrm->url);
+    buf_fini(&osrm->target);
+    remote_fini(&osrm->remote);
     free(osrm);
 }
 
 static void note_failure(struct osrm *osrm, const char *why)
 {
     if (!osrm->is_failing)
-        LOG_ERROR("OSRM: %s; using the built-in ETAs until it answers", why);
+        LOG_ERROR("%s; using the built-in ETAs until it answers", why);
     osrm->is_failing = true;
     osrm->rest_until_ms = uv_now(osrm->loop) + REST_MS;
 }
@@ -99,11 +103,11 @@ static void split(const struct table_call *call)
     ask_for(call->osrm, call->query, osrm_legs_after(legs, first_half.count));
 }
 
-static void take_reply(struct table_call *call, long status)
+static void take_reply(struct table_call *call)
 {
     struct osrm *osrm = call->osrm;
     struct diag why;
-    switch (osrm_table_read(&call->table, buf_slice(&call->reply), &osrm->arena)) {
+    switch (osrm_table_read(&call->table, buf_slice(&call->http.reply), &osrm->arena)) {
     case OSRM_ANSWERED:
         note_success(osrm);
         break;
@@ -111,7 +115,7 @@ static void take_reply(struct table_call *call, long status)
         split(call);
         break;
     case OSRM_UNREADABLE:
-        diag_set(&why, "it answered %ld, with no table", status);
+        diag_set(&why, "OSRM: it answered %ld, with no table", call->http.status);
         note_failure(osrm, why.text);
         break;
     }
@@ -127,51 +131,31 @@ static void count_answer(struct osrm_query *query)
 static void on_transferred(struct transfer *transfer, CURLcode code)
 {
     struct table_call *call = CONTAINER_OF(transfer, struct table_call, transfer);
-    long status = 0;
-    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    struct diag why;
+    enum err err = remote_end(&call->osrm->remote, &call->http, transfer->easy, code, &why);
     curl_easy_cleanup(transfer->easy);
     call->osrm->calls--;
-    if (code == CURLE_OK)
-        take_reply(call, status);
+    if (err == OK)
+        take_reply(call);
     else if (code != TRANSFER_STOPPED)
-        note_failure(call->osrm, curl_easy_strerror(code));
+        note_failure(call->osrm, why.text);
     count_answer(call->query);
-    buf_fini(&call->reply);
+    buf_fini(&call->http.reply);
     free(call);
-}
-
-static size_t collect(char *data, size_t size, size_t count, void *context)
-{
-    struct buf *reply = context;
-    if (reply->len + size * count > REPLY_MAX)
-        return 0;
-    buf_put(reply, (struct slice){data, size * count});
-    return size * count;
-}
-
-static const char *url_of(struct osrm *osrm, const struct osrm_table *table)
-{
-    osrm->url.len = 0;
-    buf_put(&osrm->url, slice_of(osrm->options.url));
-    osrm->url.len -= osrm->url.data[osrm->url.len - 1] == '/';
-    osrm_table_put_target(table, &osrm->url);
-    buf_put_char(&osrm->url, '\0');
-    return osrm->url.data;
 }
 
 static void start_call(struct table_call *call, uint64_t timeout_ms)
 {
-    CURL *easy = call->transfer.easy = curl_easy_init();
-    ASSERT(easy != NULL);
-    curl_easy_setopt(easy, CURLOPT_URL, url_of(call->osrm, &call->table));
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "hailer/" HAILER_VERSION);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)timeout_ms);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* Else a time-out waits for a slow DNS. */
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &call->reply);
-    call->transfer.done = on_transferred;
-    transfers_start(&call->osrm->transfers, &call->transfer);
+    struct osrm *osrm = call->osrm;
+    osrm->target.len = 0;
+    osrm_table_put_target(&call->table, &osrm->target);
+    buf_put_char(&osrm->target, '\0');
+
+    call->http = (struct remote_call){"GET", osrm->target.data, .timeout_ms = (long)timeout_ms};
+    call->transfer = (struct transfer){curl_easy_init(), .done = on_transferred};
+    ASSERT(call->transfer.easy != NULL);
+    remote_begin(&osrm->remote, &call->http, call->transfer.easy);
+    transfers_start(&osrm->transfers, &call->transfer);
 }
 
 static void ask_for(struct osrm *osrm, struct osrm_query *query, struct osrm_legs legs)
