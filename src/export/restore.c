@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "base/progress.h"
 #include "base/system.h"
 #include "export/restore/gather.h"
 #include "export/restore/mend.h"
@@ -87,6 +88,7 @@ static enum err write_all(struct stage *stage, const struct shards *shards,
     enum err err = OK;
     for (struct cell cell; err == OK && stage_next(stage, LIST_ALL, &cell); report->cells++) {
         load_copy(&load, map.owners[bucket_of(cell.key.row)], cell);
+        progress_show(0, 0, "wrote %" PRIu64 " cells", report->cells);
         if (load.bytes >= LOAD_BYTES_MAX)
             err = unload(&load, shards, diag);
     }

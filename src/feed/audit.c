@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/progress.h"
 #include "feed/audit/claims.h"
 #include "feed/audit/trips.h"
 
@@ -15,6 +16,7 @@ struct audit {
     struct cut cut;
     struct ledger *ledger;
     struct claim_audit claims;
+    uint64_t claims_judged;
     bool is_cut_confirmed; /* Since the last page was read. */
     bool is_void;
 };
@@ -71,6 +73,7 @@ static enum err read_shard(struct audit *audit, uint32_t shard, struct trip_audi
     do {
         TRY(pager_advance(&audit->pager, &audit->shards->links[shard], &at));
         audit->is_cut_confirmed = false;
+        progress_show(at.added_id, end, "auditing %s", audit->shards->links[shard].name.text);
         PAGE_EACH (cell, &audit->pager) {
             struct diag why;
             if (cell->added_id <= end && audit->cut.map.owners[bucket_of(cell->key.row)] == shard &&
@@ -86,6 +89,7 @@ static void on_claim(void *context, const struct claim_record *record,
 {
     struct audit *audit = context;
     struct diag why;
+    progress_show(audit->claims_judged++, audit->totals->claims, "checking claims");
     if (claim_audit_check(&audit->claims, record, outcome, &why) != OK)
         report_cell(audit, (struct cell_key){record->driver, COLUMN_CLAIM, record->ref}, &why);
 }

@@ -14,6 +14,7 @@ struct load_options {
     int64_t ping_interval_ms, patience_ms;
     int64_t seed;
     bool json;
+    const char *token; /* Or NULL. */
 
     /* For a file. Text that was not given is NULL or empty. */
     const char *trips, *columns, *date_order;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/progress.h"
 #include "sim/study/fleets.h"
 #include "sim/study/report.h"
 #include "sim/trip_report.h"
@@ -31,6 +32,14 @@ static void print(struct buf *text, FILE *stream)
     buf_fini(text);
 }
 
+static void show_progress(const void *context, size_t booked)
+{
+    const struct findings *findings = context;
+    size_t done = findings->trials.len, trials = findings->fleets * findings->policies;
+    progress_show(done * findings->rides.len + booked, trials * findings->rides.len,
+                  "trial %zu of %zu", done + 1, trials);
+}
+
 static void run_trials(struct study *study, const struct demand *demand)
 {
     struct findings *findings = &study->findings;
@@ -43,6 +52,8 @@ static void run_trials(struct study *study, const struct demand *demand)
         .max_eta_ms = options->max_eta_ms,
         .balance = options->balance,
         .seed = (uint64_t)options->seed,
+        .watch = show_progress,
+        .context = findings,
     };
     enum policy other = study->policy == POLICY_HAILER ? POLICY_NEAREST : POLICY_HAILER;
     findings->fleets = study->fleets.count;
@@ -50,10 +61,11 @@ static void run_trials(struct study *study, const struct demand *demand)
     for (size_t i = 0; i < findings->fleets * findings->policies; i++) {
         plan.drivers = study->fleets.drivers[i / findings->policies];
         plan.policy = i % findings->policies == 0 ? study->policy : other;
-        *VEC_PUSH(&findings->trials) =
-            (struct finding){plan.policy, plan.drivers,
-                             trial_run(&plan, demand, findings->rides.items, findings->rides.len)};
+        struct trial_result result =
+            trial_run(&plan, demand, findings->rides.items, findings->rides.len);
+        *VEC_PUSH(&findings->trials) = (struct finding){plan.policy, plan.drivers, result};
     }
+    progress_clear();
 }
 
 static enum err report_failed(const struct study *study, enum err err, struct diag *diag)

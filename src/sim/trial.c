@@ -44,6 +44,8 @@ struct trial_result trial_run(const struct trial_plan *plan, const struct demand
         for (; booked < count && rides[booked].at_ms <= now_ms; booked++)
             office_book(office, (uint32_t)booked, &rides[booked]);
         office_dispatch(office);
+        if (plan->watch != NULL)
+            plan->watch(plan->context, booked);
         if (booked < count) /* After the last request, hints would only count against it. */
             office_balance(office, TICK_MS);
     }

@@ -16,6 +16,9 @@ struct trial_plan {
     int64_t max_eta_ms;
     struct balance_options balance; /* The trial sets its speed and its seed. */
     uint64_t seed;
+    /* Optional. Hears at each tick how many of the rides have been booked. */
+    void (*watch)(const void *context, size_t booked);
+    const void *context;
 };
 
 #define WAIT_UNSERVED UINT32_MAX

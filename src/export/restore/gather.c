@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/progress.h"
 #include "export/archive.h"
 #include "export/cell_line.h"
 
-enum { TRIES = 6, FIRST_PAUSE_MS = 100, OBJECTS_PER_LOG_LINE = 100 };
+enum { TRIES = 6, FIRST_PAUSE_MS = 100 };
 
 struct gatherer {
     struct s3 *s3;
@@ -69,9 +70,8 @@ static enum err read_object(struct gatherer *gatherer, struct slice name)
     if (err != OK)
         return FAIL(gatherer->diag, err, "%.*s: %s", SLICE_ARG(name), why.text);
     take_object(gatherer, name, object);
-    if (++gatherer->report->objects % OBJECTS_PER_LOG_LINE == 0)
-        LOG_INFO("read %" PRIu64 " objects, up to %.*s", gatherer->report->objects,
-                 SLICE_ARG(name));
+    gatherer->report->objects++;
+    progress_show(0, 0, "read %" PRIu64 " objects", gatherer->report->objects);
     return stage_check(gatherer->stage, gatherer->diag);
 }
 

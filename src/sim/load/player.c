@@ -1,8 +1,6 @@
 #include "sim/load/player.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
+#include "base/progress.h"
 #include "sim/load/fleet.h"
 #include "sim/load/crowd.h"
 
@@ -12,8 +10,7 @@ enum {
     TICK_MS = 2,
     SETTLE_US = 100000, /* Between the last driver's first ping and the first rider. */
     SILENCE_MAX_MS = 30000,
-    TERMINAL_PROGRESS_US = 1000000,
-    LOG_PROGRESS_US = 10000000,
+    PROGRESS_US = 1000000,
 };
 
 enum phase { CONNECTING, WARMING_UP, LOADING, DRAINING };
@@ -31,7 +28,6 @@ struct player {
     enum phase phase;
     int64_t load_start_us;
     struct window window, progress;
-    bool is_on_terminal;
 
     uv_timer_t ticker;
     uv_signal_t interrupt, terminate;
@@ -108,8 +104,7 @@ static void advance_phase(struct player *player, int64_t now_us)
 static void show_progress(struct player *player, int64_t now_us)
 {
     struct window *progress = &player->progress;
-    if (now_us - progress->to.at_us <
-        (player->is_on_terminal ? TERMINAL_PROGRESS_US : LOG_PROGRESS_US))
+    if (now_us - progress->to.at_us < PROGRESS_US)
         return;
     *progress = (struct window){progress->to, snapshot_take(&player->run.tally, now_us)};
 
@@ -117,7 +112,7 @@ static void show_progress(struct player *player, int64_t now_us)
     summary_progress(&player->run.tally, progress, &line);
     if (player->phase == DRAINING)
         buf_put(&line, SLICE("  (finishing)"));
-    fprintf(stderr, player->is_on_terminal ? "\r%.*s\033[K" : "%.*s\n", SLICE_ARG(line));
+    progress_show(0, 0, "%.*s", SLICE_ARG(line));
     buf_fini(&line);
 }
 
@@ -143,8 +138,7 @@ static void stop(struct player *player, enum err err)
     int64_t now_us = run_now_us(run);
     if (player->phase != DRAINING)
         player->window.to = snapshot_take(&run->tally, now_us);
-    if (player->is_on_terminal)
-        fputs("\r\033[K", stderr);
+    progress_clear();
     player->err = err;
     /* Now, since the calls that are about to be cancelled are no fault of the server's. */
     *player->outcome =
@@ -226,7 +220,6 @@ enum err player_play(const struct load_options *options, const struct endpoint *
     player->script = script;
     player->outcome = out;
     player->diag = diag;
-    player->is_on_terminal = isatty(STDERR_FILENO);
     player->watcher = watcher_new(&player->run, on_event, player);
     player->pinger = pinger_new(&player->run);
     player->poster = poster_new(&player->run);

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/progress.h"
 #include "store/sqlite/file.h"
-#include "store/tools/progress.h"
 #include "store/tools/tools.h"
 
 enum { STEP_PAGES = 256 };
@@ -47,13 +47,12 @@ static int copy_pages(sqlite3 *from, const char *schema, sqlite3 *to, const char
     sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, schema);
     if (backup == NULL)
         return sqlite3_errcode(to);
-    struct progress progress = {0};
     int code;
     do {
         code = sqlite3_backup_step(backup, STEP_PAGES);
         uint64_t total = (uint64_t)sqlite3_backup_pagecount(backup);
-        progress_show(&progress, "backing up", name,
-                      total - (uint64_t)sqlite3_backup_remaining(backup), total);
+        progress_show(total - (uint64_t)sqlite3_backup_remaining(backup), total, "backing up %s",
+                      name);
     } while (code == SQLITE_OK);
     int finished = sqlite3_backup_finish(backup);
     return code == SQLITE_DONE ? finished : code;

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
-#include "store/tools/progress.h"
+#include "base/progress.h"
 #include "store/tools/tools.h"
 #include "store/tools/transfer.h"
 
@@ -98,7 +98,6 @@ static enum err prune_shard(struct journal *journal, const struct shard_link *li
                             struct slice side_list)
 {
     struct prune prune = {.journal = journal, .link = link};
-    struct progress progress = {0};
     pick_buckets(&prune);
     TRY(find_passed(&prune));
     TRY(pager_select(&journal->pager, link,
@@ -111,7 +110,7 @@ static enum err prune_shard(struct journal *journal, const struct shard_link *li
     TRY(spare_unpassed(&prune));
     for (uint64_t through = prune.passed; through > 0;) {
         uint64_t after = through - MIN(through, PAGE_CELLS);
-        progress_show(&progress, "pruning", link->name.text, prune.passed - through, prune.passed);
+        progress_show(prune.passed - through, prune.passed, "pruning %s", link->name.text);
         TRY(erase_between(&prune, after, through));
         through = after;
     }

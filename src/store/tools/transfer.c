@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/system.h"
-#include "store/tools/progress.h"
+#include "base/progress.h"
 
 /* The round after one this short fits several times into the 2 s that servers wait for a bucket. */
 enum { SHORT_ROUND_MS = 200 };
@@ -13,7 +13,6 @@ enum { SHORT_ROUND_MS = 200 };
 struct round {
     struct journal *journal;
     const struct shard_link *source;
-    struct progress progress;
     bool was_long; /* Some feed was more than a page ahead. */
 };
 
@@ -104,7 +103,7 @@ static enum err turn_page(struct round *round, const char *doing, const struct s
     if (*has_more) {
         struct position head;
         TRY(pager_head(&round->journal->pager, link, &head));
-        progress_show(&round->progress, doing, link->name.text, at.added_id, head.added_id);
+        progress_show(at.added_id, head.added_id, "%s %s", doing, link->name.text);
         round->was_long = true;
     }
     return journal_keep(round->journal);
