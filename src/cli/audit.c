@@ -4,15 +4,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/progress.h"
 #include "cli/commands.h"
+#include "cli/terminal.h"
 
-/* A breach quotes users' ids, which must not reach a terminal as control characters. */
+/* A breach quotes users' ids. */
 static void print_breach(const char *breach)
 {
-    fputs("breach: ", stdout);
-    for (const char *c = breach; *c != '\0'; c++)
-        putchar((unsigned char)*c < ' ' ? '?' : *c);
-    putchar('\n');
+    progress_clear();
+    terminal_print_line(stdout, "breach: ", breach);
 }
 
 enum err command_audit(const struct settings *settings, struct diag *diag)
@@ -24,6 +24,7 @@ enum err command_audit(const struct settings *settings, struct diag *diag)
     enum err err =
         audit_store(&shards, &(struct audit_options){settings->clock_tolerance_ms, print_breach},
                     &totals, diag);
+    progress_clear();
     shards_close(&shards);
     TRY(err);
 

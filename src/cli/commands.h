@@ -20,6 +20,16 @@ enum err command_restore(const struct settings *settings, struct diag *diag);
 enum err command_relay(const struct settings *settings, struct diag *diag);
 enum err command_sink_opensearch(const struct settings *settings, struct diag *diag);
 enum err command_sink_s3(const struct settings *settings, struct diag *diag);
-enum err command_trips_search(const struct settings *settings, struct diag *diag);
 
+enum err command_trips_list(const struct settings *settings, struct diag *diag);
+enum err command_trips_show(const struct settings *settings, struct diag *diag);
+enum err command_trips_history(const struct settings *settings, struct diag *diag);
+enum err command_trips_search(const struct settings *settings, struct diag *diag);
+enum err command_cells_get(const struct settings *settings, struct diag *diag);
+enum err command_cells_history(const struct settings *settings, struct diag *diag);
+enum err command_cells_feed(const struct settings *settings, struct diag *diag);
+
+enum err command_completion(const struct settings *settings, struct diag *diag);
+enum err command_man(const struct settings *settings, struct diag *diag);
+enum err command_config(const struct settings *settings, struct diag *diag);
 enum err command_settings(const struct settings *settings, struct diag *diag);

@@ -1,47 +1,102 @@
 #include "cli/fetch.h"
 
-#include <curl/curl.h>
+#include <ctype.h>
 
-#include "base/buf.h"
+#include "base/json_scan.h"
+#include "cli/field.h"
+#include "feed/remote.h"
+#include "net/url.h"
 
-enum { TIMEOUT_SECONDS = 30, BODY_MAX = 64 << 20 };
+enum { TIMEOUT_MS = 30000, REPLY_MAX = 64 << 20 };
 
-static size_t take_bytes(char *bytes, size_t one, size_t len, void *context)
+static bool is_object(struct slice text)
 {
-    (void)one;
-    struct buf *body = context;
-    buf_put(body, (struct slice){bytes, len});
-    return body->len <= BODY_MAX ? len : 0;
+    struct json_scan scan = json_scan_begin(text);
+    struct slice value = json_scan_value(&scan);
+    return json_scan_end(&scan, NULL) == OK && value.data[0] == '{';
 }
 
-enum err fetch_json(const char *url, const char *path, struct arena *arena, struct slice *body,
-                    yyjson_val **object, struct diag *diag)
+/* It goes into a header. */
+static enum err check_token(const char *token, struct diag *diag)
 {
-    struct buf text = {0};
-    size_t url_len = strlen(url);
-    buf_printf(&text, "%.*s%s", (int)(url_len - (url_len > 0 && url[url_len - 1] == '/')), url,
-               path);
-    CURL *curl = curl_easy_init();
-    curl_easy_setopt(curl, CURLOPT_URL, text.data);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_bytes);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &text);
-    text.len = 0;
-    CURLcode code = curl_easy_perform(curl);
-    long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_cleanup(curl);
-    *body = arena_copy(arena, buf_slice(&text));
-    buf_fini(&text);
-
-    if (code != CURLE_OK)
-        return FAIL(diag, ERR_UNAVAILABLE, "%s: %s", url, curl_easy_strerror(code));
-    if (json_parse_object(*body, arena, object, NULL) != OK)
-        return FAIL(diag, ERR_REFUSED, "%s answered %ld, and not as Hailer would", url, status);
-    if (status != 200)
-        return FAIL(diag, ERR_REFUSED, "%s answered %ld: %.*s", url, status,
-                    SLICE_ARG(json_slice(yyjson_obj_get(*object, "detail"))));
+    for (const char *c = token; c != NULL && *c != '\0'; c++)
+        if (!isgraph((unsigned char)*c))
+            return FAIL(diag, ERR_INVALID, "the token: expected what `hailer token` prints");
     return OK;
+}
+
+static enum err judge(const struct remote_call *call, const struct remote_options *server,
+                      struct diag *diag)
+{
+    struct slice reply = buf_slice(&call->reply);
+    if (!is_object(reply))
+        return FAIL(diag, ERR_REFUSED, "%s answered %ld, and not as Hailer would", server->name,
+                    call->status);
+    if (call->status == 200)
+        return OK;
+    if (call->status == 401 && server->token == NULL)
+        return FAIL(diag, ERR_FORBIDDEN,
+                    "%s wants a token: give --token-file or HAILER_TOKEN (see `hailer token`)",
+                    server->name);
+
+    struct buf detail = {0};
+    field_put(&detail, &(struct field){.path = "detail"}, reply);
+    diag_set(diag, "%s answered %ld: %.*s", server->name, call->status, SLICE_ARG(detail));
+    buf_fini(&detail);
+    return call->status == 400 ? ERR_INVALID : ERR_REFUSED;
+}
+
+static enum err ask(const struct remote_options *server, struct remote_call *call,
+                    struct diag *diag)
+{
+    struct remote remote;
+    struct diag why;
+    enum err err = remote_init(&remote, server, &why);
+    if (err == OK)
+        err = remote_call(&remote, call, &why);
+    remote_fini(&remote);
+    if (err != OK)
+        return FAIL(diag, err, "%s. Is `hailer serve` running there? --url names another server.",
+                    why.text);
+    return judge(call, server, diag);
+}
+
+enum err fetch_json(const struct settings *settings, const char *target, struct buf *body,
+                    struct diag *diag)
+{
+    const char *url = settings->load.url;
+    struct remote_options server = {
+        .name = strchr(url, '@') == NULL ? url : "the server", /* Not with a password in it. */
+        .url = url,
+        .token = settings->load.token,
+        .timeout_ms = TIMEOUT_MS,
+        .reply_max = REPLY_MAX,
+        .is_direct = true,
+    };
+    TRY(remote_check_url(url, "--url", diag));
+    TRY(check_token(server.token, diag));
+    struct remote_call call = {"GET", target, .reply = *body};
+    enum err err = ask(&server, &call, diag);
+    *body = call.reply;
+    return err;
+}
+
+static void put_encoded(struct buf *target, const char *text)
+{
+    url_encode(target, slice_of(text));
+    *buf_reserve(target, 1) = '\0';
+}
+
+void fetch_put_segment(struct buf *target, const char *segment)
+{
+    buf_put_char(target, '/');
+    put_encoded(target, segment);
+}
+
+void fetch_put_parameter(struct buf *target, const char *name, const char *value)
+{
+    if (value == NULL)
+        return;
+    buf_printf(target, "%c%s=", memchr(target->data, '?', target->len) ? '&' : '?', name);
+    put_encoded(target, value);
 }

@@ -1,9 +1,13 @@
 /* One GET from a running server, for the commands that show what it knows. */
 #pragma once
 
-#include "base/json_read.h"
+#include "cli/settings.h"
 
-/* Blocks. `path` is encoded already. The results live in `arena`. Any answer but a 200 with a JSON
- * object is an error, in the server's own words. */
-enum err fetch_json(const char *url, const char *path, struct arena *arena, struct slice *body,
-                    yyjson_val **object, struct diag *diag);
+/* Asks the server at --url, and blocks. `target` is encoded already. Any answer but a 200 with a
+ * JSON object is an error, in the server's own words. The caller frees `body`, in either case. */
+enum err fetch_json(const struct settings *settings, const char *target, struct buf *body,
+                    struct diag *diag);
+
+/* Add to a target: "/segment", and "?name=value" or "&name=value" unless `value` is NULL. */
+void fetch_put_segment(struct buf *target, const char *segment);
+void fetch_put_parameter(struct buf *target, const char *name, const char *value);

@@ -35,9 +35,7 @@ static void print_example(FILE *to, const struct subcommand *subcommand, size_t 
 static void print_flags(enum command command)
 {
     puts("\nFlags:");
-    for (const struct setting *row = setting_table; row < setting_table + setting_count; row++) {
-        if ((row->commands & command) == 0)
-            continue;
+    SETTING_EACH (row, command) {
         printf("  %s", help_flag_usage(row).text);
         if (row->fallback != NULL)
             printf("  (default %s)", row->fallback);
@@ -76,11 +74,11 @@ static void print_members(FILE *to, const struct group *group)
 
 static void print_overview(FILE *to)
 {
-    fputs("Hailer is a real-time dispatch server for ride-hailing and taxi fleets.\n\n"
+    fputs("Hailer is " HELP_PURPOSE ".\n\n"
           "Usage: hailer COMMAND [FLAGS]\n\n",
           to);
     for (const struct subcommand *row = subcommands; row->name != NULL; row++)
-        fprintf(to, "  %-15s %s\n", row->name, row->summary);
+        fprintf(to, "  %-16s %s\n", row->name, row->summary);
     fputs("\nExamples:\n", to);
     for (size_t i = 0; i < 3; i++)
         print_example(to, &subcommands[i], 0);

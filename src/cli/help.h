@@ -5,6 +5,8 @@
 
 #include "cli/subcommands.h"
 
+#define HELP_PURPOSE "a real-time dispatch server for ride-hailing and taxi fleets"
+
 void help_print(const struct subcommand *subcommand);
 
 /* The subcommands of `group`; or, for NULL, of the whole program. */

@@ -1,15 +1,31 @@
+#include <errno.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "base/progress.h"
 #include "cli/help.h"
+#include "cli/terminal.h"
 
 enum { EXIT_USAGE = 2 };
 
-static bool asks_for_help(const char *argument)
+static bool is(const char *argument, const char *word)
 {
-    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+    return argument != NULL && strcmp(argument, word) == 0;
+}
+
+static bool is_help_flag(const char *argument)
+{
+    return is(argument, "--help") || is(argument, "-h");
+}
+
+static bool has_help_flag(char **argv)
+{
+    while (*argv != NULL && !is(*argv, "--") && !is_help_flag(*argv))
+        argv++;
+    return is_help_flag(*argv);
 }
 
 static void prepare_process(void)
@@ -17,59 +33,85 @@ static void prepare_process(void)
     /* A closed socket and a full quota are errors to handle, not reasons to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    umask(S_IRWXG | S_IRWXO); /* The store holds where people went. */
+    umask(S_IRWXG | S_IRWXO);       /* The store holds where people went. */
+    setlocale(LC_CTYPE, "C.UTF-8"); /* For the widths of characters in tables. */
 
     struct rlimit files; /* The usual soft limit would stop us at a thousand phones. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
-static int run(const struct subcommand *subcommand, int argc, char **argv)
+static enum err run(const struct subcommand *subcommand, char **argv, struct diag *diag)
 {
-    for (int i = 0; i < argc; i++) {
-        if (asks_for_help(argv[i])) {
-            help_print(subcommand);
-            return EXIT_SUCCESS;
-        }
-    }
+    int argc = 0;
+    while (argv[argc] != NULL)
+        argc++;
     prepare_process();
+    settings_check_variables();
 
     struct settings settings;
-    struct diag diag;
-    enum err err = settings_read(&settings, subcommand->command, argc, argv, &diag);
+    enum err err = settings_read(&settings, subcommand->command, argc, argv, diag);
     if (err == OK)
-        err = subcommand->run(&settings, &diag);
+        err = subcommand_check_operands(subcommand, settings.operands, diag);
+    if (err == OK)
+        err = subcommand->run(&settings, diag);
     settings_fini(&settings);
+    progress_clear();
+    if (fflush(stdout) != 0 && errno != EPIPE && err == OK)
+        return FAIL(diag, ERR_UNAVAILABLE, "cannot write the output: %s", strerror(errno));
+    return err;
+}
+
+static int run_and_report(const struct subcommand *subcommand, char **argv)
+{
+    struct diag diag;
+    enum err err = run(subcommand, argv, &diag);
     if (err == OK)
         return EXIT_SUCCESS;
-
-    fflush(stdout);
-    fprintf(stderr, "hailer %s: %s\n", subcommand->name, diag.text);
+    fprintf(stderr, "hailer %s", subcommand->name);
+    terminal_print_line(stderr, ": ", diag.text);
     if (err != ERR_INVALID)
         return EXIT_FAILURE;
     fprintf(stderr, "See `hailer %s --help`.\n", subcommand->name);
     return EXIT_USAGE;
 }
 
+/* `word` stands where a subcommand should, and is NULL if nothing does. */
+static int refuse(const struct group *group, const char *word)
+{
+    const char *meant = word != NULL ? subcommand_suggest(group, word) : NULL;
+    if (word != NULL)
+        terminal_print_line(stderr, "hailer: no such command: ", word);
+    if (meant != NULL)
+        fprintf(stderr, "Did you mean `hailer %s`?\n", meant);
+    else
+        help_print_group(stderr, group);
+    return EXIT_USAGE;
+}
+
 int main(int argc, char **argv)
 {
-    int words;
-    const struct subcommand *subcommand = subcommand_find(argv + 1, &words);
-    if (subcommand != NULL)
-        return run(subcommand, argc - 1 - words, argv + 1 + words);
-    const char *name = argc > 1 ? argv[1] : "";
-    if (strcmp(name, "--version") == 0) {
+    argv += argc > 0;
+    if (is(argv[0], "--version") || is(argv[0], "-V") || is(argv[0], "version")) {
         puts("hailer " HAILER_VERSION);
         return EXIT_SUCCESS;
     }
-    const struct group *group = group_find(slice_of(name));
-    name = argv[group != NULL ? 2 : 1];
-    if (name != NULL && (asks_for_help(name) || strcmp(name, "help") == 0)) {
+    bool is_help = is(argv[0], "help");
+    argv += is_help;
+
+    const struct group *group = argv[0] != NULL ? group_find(slice_of(argv[0])) : NULL;
+    const char *word = argv[group != NULL];
+    if (is_help_flag(word) || is(word, "help") || (is_help && word == NULL)) {
         help_print_group(stdout, group);
         return EXIT_SUCCESS;
     }
-    if (name != NULL)
-        fprintf(stderr, "hailer: no such command: %s\n\n", name);
-    help_print_group(stderr, group);
-    return EXIT_USAGE;
+
+    int words;
+    const struct subcommand *subcommand = subcommand_find(argv, &words);
+    if (subcommand == NULL)
+        return refuse(group, word);
+    if (!is_help && !has_help_flag(argv))
+        return run_and_report(subcommand, argv + words);
+    help_print(subcommand);
+    return EXIT_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/progress.h"
 #include "cli/commands.h"
 
 enum err command_restore(const struct settings *settings, struct diag *diag)
@@ -14,6 +15,7 @@ enum err command_restore(const struct settings *settings, struct diag *diag)
     enum err err = s3_init(&s3, &settings->s3, &settings->aws, diag);
     if (err == OK)
         err = restore(&s3, &store, &report, diag);
+    progress_clear();
     s3_fini(&s3);
     TRY(err);
 

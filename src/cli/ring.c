@@ -1,9 +1,11 @@
 /* hailer ring */
 #include <stdio.h>
 
-#include "base/json_read.h"
+#include "base/json_scan.h"
 #include "cli/commands.h"
 #include "cli/fetch.h"
+#include "cli/listing.h"
+#include "cli/table.h"
 
 static enum err put_path(struct buf *out, const char *at, struct diag *diag)
 {
@@ -22,45 +24,56 @@ static enum err put_path(struct buf *out, const char *at, struct diag *diag)
     return OK;
 }
 
-static struct slice text_of(yyjson_val *object, const char *name)
+static void print_members(struct slice members)
 {
-    return json_slice(yyjson_obj_get(object, name));
+    static const struct field fields[] = {
+        {"MEMBER", FIELD_TEXT, "address"},
+        {"STATUS", FIELD_TEXT, "status"},
+        {"OWNS_AREAS", FIELD_TEXT, "owns_areas"},
+        {0},
+    };
+    struct table table = {.fields = fields};
+    struct json_scan scan = json_scan_begin(members);
+    for (bool is_list = json_scan_enter(&scan, '['); is_list && json_scan_item(&scan);)
+        table_add(&table, json_scan_value(&scan));
+    (void)json_scan_end(&scan, NULL);
+    table_finish(&table);
 }
 
-static void print_table(yyjson_val *ring)
+static void print_value(const char *before, struct slice ring, const char *path)
 {
-    struct slice self = text_of(ring, "self");
-    if (self.len == 0) {
+    struct buf text = {0};
+    field_put(&text, &(struct field){.path = path}, ring);
+    printf("%s%.*s", before, SLICE_ARG(text));
+    buf_fini(&text);
+}
+
+static void print_ring(struct slice ring)
+{
+    if (field_find(ring, "self").len == 0) {
         puts("This server is in no ring, and owns every area.");
         return;
     }
-    printf("%-24s %-8s %s\n", "MEMBER", "STATUS", "OWNS AREAS");
-    yyjson_arr_iter members = yyjson_arr_iter_with(yyjson_obj_get(ring, "members"));
-    for (yyjson_val *member; (member = yyjson_arr_iter_next(&members)) != NULL;)
-        printf("%-24.*s %-8.*s %s\n", SLICE_ARG(text_of(member, "address")),
-               SLICE_ARG(text_of(member, "status")),
-               yyjson_get_bool(yyjson_obj_get(member, "owns_areas")) ? "yes" : "no");
-    printf("\nAs seen by %.*s, with checksum %llu.\n", SLICE_ARG(self),
-           (unsigned long long)yyjson_get_uint(yyjson_obj_get(ring, "checksum")));
-    if (text_of(ring, "owner").len > 0)
-        printf("The point is in area %.*s, which %.*s owns.\n", SLICE_ARG(text_of(ring, "area")),
-               SLICE_ARG(text_of(ring, "owner")));
+    print_members(field_find(ring, "members"));
+    print_value("\nAs seen by ", ring, "self");
+    print_value(", with checksum ", ring, "checksum");
+    puts(".");
+    if (field_find(ring, "owner").len > 0) {
+        print_value("The point is in area ", ring, "area");
+        print_value(", which ", ring, "owner");
+        puts(" owns.");
+    }
 }
 
 enum err command_ring(const struct settings *settings, struct diag *diag)
 {
-    struct buf path = {0};
-    struct arena arena = {0};
-    struct slice body;
-    yyjson_val *ring;
+    struct buf path = {0}, ring = {0};
     enum err err = put_path(&path, settings->at, diag);
     if (err == OK)
-        err = fetch_json(settings->load.url, path.data, &arena, &body, &ring, diag);
-    if (err == OK && settings->load.json)
-        printf("%.*s\n", SLICE_ARG(body));
-    else if (err == OK)
-        print_table(ring);
-    arena_fini(&arena);
+        err = fetch_json(settings, path.data, &ring, diag);
+    if (err == OK)
+        (settings->load.json ? listing_print_json : print_ring)(buf_slice(&ring));
+    buf_fini(&ring);
     buf_fini(&path);
     return err;
 }

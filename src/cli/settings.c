@@ -10,11 +10,15 @@ enum {
     ON_OPENSEARCH = SERVE | SINK_OPENSEARCH | TRIPS_SEARCH,
     ON_S3 = SINK_S3 | RESTORE,
     ON_AWS = ON_OPENSEARCH | ON_S3,
+    TRIP_LISTS = TRIPS_LIST | TRIPS_SEARCH,
+    PAGED = TRIP_LISTS | CELLS | CELLS_FEED,
+    READERS = RING | TRIPS_LIST | TRIPS_SHOW | CELLS | CELLS_FEED,
+    CLIENTS = LOAD | READERS,
 };
 
 /* clang-format off */
 const struct setting setting_table[] = {
-    {"config", ON_MYSQL | LOAD | SIM | BACKUP | RING | TOKEN | ON_AWS, SETTING_TEXT, AT(config), "FILE", NULL,
+    {"config", ON_MYSQL | LOAD | SIM | BACKUP | READERS | TOKEN | ON_AWS, SETTING_TEXT, AT(config), "FILE", NULL,
      "A file of settings, as `name = value` lines.", 0, 0},
     {"listen", SERVE, SETTING_TEXT, AT(listen), "HOST:PORT", "127.0.0.1:8080",
      "Where to serve HTTP, gRPC and WebSocket. Loopback only; port 0 takes any.", 0, 0},
@@ -118,7 +122,7 @@ const struct setting setting_table[] = {
      "How long a webhook may keep failing on one cell before that cell is set aside. Until then it "
      "holds up those behind it.", 1, DAY_MS},
 
-    {"url", LOAD | RING, SETTING_TEXT, AT(load.url), "URL", "http://127.0.0.1:8080",
+    {"url", CLIENTS, SETTING_TEXT, AT(load.url), "URL", "http://127.0.0.1:8080",
      "The server to call.", 0, 0},
     {"trips", LOAD | SIM, SETTING_TEXT, AT(load.trips), "FILE", NULL,
      "A CSV file of trips or GPS traces to replay, instead of generated cities.", 0, 0},
@@ -144,7 +148,7 @@ const struct setting setting_table[] = {
      "How long to wait for trips that make no progress.", 100, 30 * DAY_MS},
     {"seed", LOAD | SIM, SETTING_COUNT, AT(load.seed), "N", "1",
      "Picks the cities, the riders and where drivers start.", 0, 0},
-    {"json", LOAD | SIM | RING, SETTING_SWITCH, AT(load.json), NULL, NULL,
+    {"json", CLIENTS | SIM | TRIPS_SEARCH, SETTING_SWITCH, AT(load.json), NULL, NULL,
      "Print one JSON object.", 0, 0},
 
     {"role", TOKEN, SETTING_TEXT, AT(mint.role), "ROLE", NULL,
@@ -155,6 +159,12 @@ const struct setting setting_table[] = {
      "The category that the driver drives in. Without it, the server's default.", 0, 0},
     {"ttl", TOKEN, SETTING_DURATION, AT(mint.ttl_ms), "TIME", "1h",
      "How long the token is good. Only a new secret ends it sooner.", 1000, 3650 * DAY_MS},
+
+    {"token", CLIENTS, SETTING_TEXT, AT(load.token), "TEXT", NULL,
+     "A token for a server with a secret. Other users can see a flag, so prefer the variable or "
+     "the file.", 0, 0},
+    {"token-file", CLIENTS, SETTING_FILE, AT(load.token), "FILE", NULL,
+     "A file whose first line is that token.", 0, 0},
 
     {"at", RING, SETTING_TEXT, AT(at), "LAT,LNG", NULL,
      "Also say who owns this point.", 0, 0},
@@ -252,15 +262,15 @@ const struct setting setting_table[] = {
     {"aws-profile", ON_AWS, SETTING_TEXT, AT(aws.profile), "NAME", NULL,
      "The section of that file. Else AWS_PROFILE, or default.", 0, 0},
 
-    {"rider-uuid", TRIPS_SEARCH, SETTING_TEXT, AT(terms[TERM_RIDER]), "ID", NULL,
+    {"rider-uuid", TRIP_LISTS, SETTING_TEXT, AT(terms[TERM_RIDER]), "ID", NULL,
      "Only this rider's trips.", 0, 0},
-    {"driver-uuid", TRIPS_SEARCH, SETTING_TEXT, AT(terms[TERM_DRIVER]), "ID", NULL,
+    {"driver-uuid", TRIP_LISTS, SETTING_TEXT, AT(terms[TERM_DRIVER]), "ID", NULL,
      "Only this driver's trips.", 0, 0},
-    {"state", TRIPS_SEARCH, SETTING_TEXT, AT(terms[TERM_STATE]), "STATE", NULL,
+    {"state", TRIP_LISTS, SETTING_TEXT, AT(terms[TERM_STATE]), "STATE", NULL,
      "Only trips in this state, such as BILLED.", 0, 0},
-    {"created-from", TRIPS_SEARCH, SETTING_TEXT, AT(terms[TERM_CREATED_FROM]), "WHEN", NULL,
+    {"created-from", TRIP_LISTS, SETTING_TEXT, AT(terms[TERM_CREATED_FROM]), "WHEN", NULL,
      "Booked then or later: epoch milliseconds, 2027-01-31 or 2027-01-31T18:00:00Z.", 0, 0},
-    {"created-to", TRIPS_SEARCH, SETTING_TEXT, AT(terms[TERM_CREATED_TO]), "WHEN", NULL,
+    {"created-to", TRIP_LISTS, SETTING_TEXT, AT(terms[TERM_CREATED_TO]), "WHEN", NULL,
      "Booked then or earlier. A date includes its whole day, in UTC.", 0, 0},
     {"latitude", TRIPS_SEARCH, SETTING_TEXT, AT(terms[TERM_LATITUDE]), "DEGREES", NULL,
      "With --longitude: only trips that begin or end near this point.", 0, 0},
@@ -272,10 +282,14 @@ const struct setting setting_table[] = {
      "Only trips with all these words in one address.", 0, 0},
     {"place", TRIPS_SEARCH, SETTING_TEXT, AT(terms[TERM_PLACE]), "END", NULL,
      "pickup or dropoff: match the point and the address at that end only.", 0, 0},
-    {"limit", TRIPS_SEARCH, SETTING_TEXT, AT(terms[TERM_LIMIT]), "N", NULL,
-     "The most trips to print: 100 unless given, and at most 1000.", 0, 0},
-    {"cursor", TRIPS_SEARCH, SETTING_TEXT, AT(terms[TERM_CURSOR]), "TEXT", NULL,
-     "The next_cursor of the page before.", 0, 0},
+    {"limit", PAGED, SETTING_COUNT, AT(limit), "N", "100",
+     "The most to print, over as many pages as that takes.", 1, 1e9},
+    {"all", PAGED, SETTING_SWITCH, AT(all), NULL, NULL,
+     "Print all there are, whatever the limit.", 0, 0},
+    {"cursor", PAGED & ~CELLS_FEED, SETTING_TEXT, AT(cursor), "TEXT", NULL,
+     "Go on from where an earlier list ended: its next_cursor.", 0, 0},
+    {"after", CELLS_FEED, SETTING_TEXT, AT(cursor), "ADDED_ID", NULL,
+     "Start after this cell, and not at the shard's first.", 0, 0},
 };
 /* clang-format on */
 

@@ -34,6 +34,10 @@ enum command {
     SINK_S3 = 1 << 13,
     TRIPS_SEARCH = 1 << 14,
     TOKEN = 1 << 16,
+    TRIPS_LIST = 1 << 20,
+    TRIPS_SHOW = 1 << 21,
+    CELLS = 1 << 22,
+    CELLS_FEED = 1 << 23,
 };
 
 struct settings {
@@ -74,11 +78,15 @@ struct settings {
     struct opensearch_options opensearch;
     struct s3_options s3;
     int64_t archive_interval_ms;
-    const char *terms[TERM_COUNT];
+    const char *terms[TERM_COUNT]; /* Without the limit and the cursor. */
+    int64_t limit;
+    bool all;
+    const char *cursor;
     struct {
         const char *role, *subject, *category;
         int64_t ttl_ms;
     } mint;
+    struct texts operands; /* The arguments that are not flags. */
 
     struct arena arena; /* Holds the text. */
 };
@@ -107,6 +115,12 @@ struct setting {
 extern const struct setting setting_table[];
 extern const size_t setting_count;
 
+/* Each row that one of `mask`'s commands takes. */
+#define SETTING_EACH(row, mask)                                                                    \
+    for (const struct setting *row = setting_table; (row) < setting_table + setting_count;         \
+         (row)++)                                                                                  \
+        if (((row)->commands & (mask)) != 0)
+
 /* "driver-ttl" gives HAILER_DRIVER_TTL. */
 struct variable_name {
     char text[64];
@@ -118,6 +132,10 @@ struct variable_name setting_variable(const struct setting *setting);
 enum err settings_read(struct settings *settings, enum command command, int argc, char **argv,
                        struct diag *diag);
 void settings_fini(struct settings *settings);
+
+/* Warns of each HAILER_* variable that is nearly a setting's. Others may be anybody's: Kubernetes
+ * sets HAILER_PORT, say. */
+void settings_check_variables(void);
 
 /* The store that --data or --shard names. */
 struct store_options settings_store(const struct settings *settings);

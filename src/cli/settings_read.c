@@ -4,8 +4,12 @@
 #include <ini.h>
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/settings.h"
+#include "cli/suggest.h"
+
+#define ANY_COMMAND (~0U)
 
 struct variable_name setting_variable(const struct setting *setting)
 {
@@ -34,6 +38,15 @@ static const struct setting *find_setting(struct slice name, enum command comman
         if (is_named(row, name) && (found == NULL || (found->commands & command) == 0))
             found = row;
     return found;
+}
+
+/* The setting of one of `commands` that `name` was meant to be, or NULL. */
+static const struct setting *find_meant(struct slice name, unsigned commands)
+{
+    struct suggestion suggestion = {.typed = name};
+    SETTING_EACH (row, commands)
+        suggest(&suggestion, row->name, row);
+    return suggestion.meant;
 }
 
 static bool parse_duration(struct slice text, double *ms)
@@ -78,16 +91,20 @@ static const char *keep(struct settings *settings, struct slice text)
     return copy;
 }
 
+static void add_text(struct settings *settings, struct texts *texts, struct slice text)
+{
+    const char **items = arena_alloc(&settings->arena, (texts->len + 1) * sizeof *items);
+    for (size_t i = 0; i < texts->len; i++)
+        items[i] = texts->items[i];
+    items[texts->len] = keep(settings, text);
+    *texts = (struct texts){items, texts->len + 1};
+}
+
 /* A variable cannot be repeated, so one mention may also hold several, with ';' between. */
 static void add_texts(struct settings *settings, struct texts *texts, struct slice rest)
 {
-    while (rest.len > 0) {
-        const char **items = arena_alloc(&settings->arena, (texts->len + 1) * sizeof *items);
-        for (size_t i = 0; i < texts->len; i++)
-            items[i] = texts->items[i];
-        items[texts->len] = keep(settings, slice_trim(slice_cut(&rest, ';')));
-        *texts = (struct texts){items, texts->len + 1};
-    }
+    while (rest.len > 0)
+        add_text(settings, texts, slice_trim(slice_cut(&rest, ';')));
 }
 
 static enum err read_line(struct settings *settings, const char *path, const char **out,
@@ -143,16 +160,36 @@ static enum err set(struct settings *settings, const struct setting *row, const 
     return OK;
 }
 
+static enum err refuse_flag(const char *argument, enum command command, struct diag *diag)
+{
+    struct slice flag = {argument, strcspn(argument, "=:")}; /* What follows may be a password. */
+    size_t dashes = strspn(argument, "-");
+    const struct setting *meant =
+        find_meant((struct slice){argument + dashes, flag.len - dashes}, command);
+    if (meant == NULL)
+        return FAIL(diag, ERR_INVALID, "%.*s: no such flag", SLICE_ARG(flag));
+    return FAIL(diag, ERR_INVALID, "%.*s: no such flag; did you mean --%s?", SLICE_ARG(flag),
+                meant->name);
+}
+
+/* After "--", even what starts with a dash is an operand. */
 static enum err read_flags(struct settings *settings, enum command command, int argc, char **argv,
                            struct diag *diag)
 {
+    bool has_flags = true;
     for (int i = 0; i < argc; i++) {
         struct slice rest = slice_of(argv[i]);
+        if (!has_flags || argv[i][0] != '-') {
+            add_text(settings, &settings->operands, rest);
+            continue;
+        }
+        has_flags = !slice_eq(rest, SLICE("--"));
+        if (!has_flags)
+            continue;
         bool is_flag = slice_take_prefix(&rest, SLICE("--"));
         const struct setting *row = find_setting(slice_cut(&rest, '='), command);
         if (!is_flag || row == NULL || (row->commands & command) == 0)
-            return FAIL(diag, ERR_INVALID, "%.*s: no such flag", (int)strcspn(argv[i], "=:"),
-                        argv[i]); /* What follows may be a password. */
+            return refuse_flag(argv[i], command, diag);
 
         char mention[64];
         snprintf(mention, sizeof mention, "--%s", row->name);
@@ -170,13 +207,35 @@ static enum err read_flags(struct settings *settings, enum command command, int 
 
 static enum err read_environment(struct settings *settings, enum command command, struct diag *diag)
 {
-    for (const struct setting *row = setting_table; row < setting_table + setting_count; row++) {
+    SETTING_EACH (row, command) {
         struct variable_name name = setting_variable(row);
         const char *value = getenv(name.text);
-        if ((row->commands & command) != 0 && value != NULL && value[0] != '\0')
+        if (value != NULL && value[0] != '\0')
             TRY(set(settings, row, name.text, value, diag));
     }
     return OK;
+}
+
+void settings_check_variables(void)
+{
+    for (char **entry = environ; *entry != NULL; entry++) {
+        struct slice name = {*entry, strcspn(*entry, "=")};
+        if (!slice_take_prefix(&name, SLICE("HAILER_")))
+            continue;
+        const struct setting *meant = find_meant(name, ANY_COMMAND);
+        if (meant != NULL && getenv(setting_variable(meant).text) == NULL)
+            fprintf(stderr, "hailer: HAILER_%.*s is no setting; did you mean %s?\n",
+                    SLICE_ARG(name), setting_variable(meant).text);
+    }
+}
+
+static void refuse_name(const char *name, struct diag *diag)
+{
+    const struct setting *meant = find_meant(slice_of(name), ANY_COMMAND);
+    if (meant == NULL)
+        diag_set(diag, "%s: no such setting", name);
+    else
+        diag_set(diag, "%s: no such setting; did you mean %s?", name, meant->name);
 }
 
 struct config {
@@ -192,8 +251,10 @@ static int on_line(void *context, const char *section, const char *name, const c
     struct config *config = context;
     struct diag *diag = config->first_problem.text[0] == '\0' ? &config->first_problem : NULL;
     const struct setting *row = find_setting(slice_of(name), config->command);
-    if (row == NULL)
-        return FAIL(diag, 0, "%s: no such setting", name);
+    if (row == NULL) {
+        refuse_name(name, diag);
+        return false;
+    }
 
     struct slice text = slice_of(value);
     if (text.len >= 2 && value[0] == '"' && value[text.len - 1] == '"')

@@ -2,9 +2,11 @@
 #include "cli/subcommands.h"
 
 #define TWO_SHARDS "--shard mysql://hailer@db0/hailer --shard mysql://hailer@db1/hailer"
+#define A_TRIP "trip_01a2f3c4-5d6e-7f80-9a1b-2c3d4e5f6a7b"
 
 const struct group groups[] = {
-    {"trips", "List, show and search trips.", NULL},
+    {"trips", "List, show and search trips.", "trips list"},
+    {"cells", "Read the cells of a running server.", NULL},
     {"store", "Back up, copy, reshard and restore a store.", NULL},
     {"sink", "Take cells from Kafka to a search index or an archive.", NULL},
     {0},
@@ -30,11 +32,42 @@ const struct subcommand subcommands[] = {
      {{"A generated city, for a minute", "--drivers 5000 --rate 20 --duration 1m"},
       {"Your own trips, faster than life", "--trips morning.csv --drivers 2000 --speedup 100"}}},
 
+    {"trips list", command_trips_list, TRIPS_LIST, "",
+     "List a running server's trips, newest first.",
+     {{"One rider's", "--rider-uuid ada"},
+      {"Those under way", "--state IN_TRANSIT"},
+      {"All of a driver's in one day, for a script",
+       "--driver-uuid d1 --created-from 2027-01-31 --created-to 2027-01-31 --all --json"}}},
+
+    {"trips show", command_trips_show, TRIPS_SHOW, "TRIP",
+     "Show one trip.",
+     {{"By its id", A_TRIP}}},
+
+    {"trips history", command_trips_history, TRIPS_SHOW, "TRIP",
+     "Show each step of a trip.",
+     {{"Who did what, and when", A_TRIP},
+      {"With why each driver was chosen", A_TRIP " --json"}}},
+
     {"trips search", command_trips_search, TRIPS_SEARCH, "",
      "Search trips in OpenSearch, also by place and address.",
      {{"By the words of an address", "--opensearch http://localhost:9200 --address 'market street'"},
       {"Picked up near a point",
        "--opensearch http://localhost:9200 --latitude 40.758 --longitude -73.985 --place pickup"}}},
+
+    {"cells get", command_cells_get, CELLS, "ROW [COLUMN [REF]]",
+     "Show a row's latest cells, a column's latest, or one cell.",
+     {{"Each column of a row", "ada"},
+      {"The latest cell of a column", "ada profile"},
+      {"An earlier one, as JSON", "ada profile 1 --json"}}},
+
+    {"cells history", command_cells_history, CELLS, "ROW COLUMN",
+     "List a column's cells, oldest first.",
+     {{"Every claim on a driver", "d1 claim --all"}}},
+
+    {"cells feed", command_cells_feed, CELLS_FEED, "SHARD",
+     "List a shard's cells in the order of their commits.",
+     {{"The first hundred", "0"},
+      {"The rest, for a script", "0 --after 100 --all --json"}}},
 
     {"ring", command_ring, RING, "",
      "Show the members of a ring, and who owns a point.",
@@ -87,6 +120,20 @@ const struct subcommand subcommands[] = {
     {"sink s3", command_sink_s3, SINK_S3, "",
      "Archive every cell in S3, from Kafka.",
      {{"Under a prefix of a bucket", "--kafka localhost:9092 --s3 s3://my-bucket/cells"}}},
+
+    {"config", command_config, 0, "",
+     "Print a config file that explains each setting of the server.",
+     {{"Start one of your own", "> hailer.conf"}}},
+
+    {"completion", command_completion, 0, "bash|zsh|fish",
+     "Print the script that makes a shell complete commands and flags.",
+     {{"For bash", "bash > ~/.local/share/bash-completion/completions/hailer"},
+      {"For zsh, into a folder on $fpath", "zsh > ~/.zfunc/_hailer"},
+      {"For fish", "fish > ~/.config/fish/completions/hailer.fish"}}},
+
+    {"man", command_man, 0, "",
+     "Print the man page.",
+     {{"Read it without installing it", "| man -l -"}}},
 
     {"settings", command_settings, 0, "",
      "Print every setting, as Markdown.",

@@ -1,5 +1,7 @@
 #include "cli/subcommands.h"
 
+#include "cli/suggest.h"
+
 /* How many of the arguments spell `name`, or 0 if they do not. */
 static int match(const char *name, char **argv)
 {
@@ -10,22 +12,39 @@ static int match(const char *name, char **argv)
     return words;
 }
 
-static bool is_fallback(const struct subcommand *subcommand, char **argv)
+bool subcommand_is_fallback(const struct subcommand *subcommand)
 {
     const struct group *group = subcommand_group(subcommand);
     return group != NULL && group->fallback != NULL &&
-           strcmp(group->fallback, subcommand->name) == 0 && match(group->name, argv) > 0 &&
+           strcmp(group->fallback, subcommand->name) == 0;
+}
+
+static bool is_implied(const struct subcommand *subcommand, char **argv)
+{
+    return subcommand_is_fallback(subcommand) &&
+           match(subcommand_group(subcommand)->name, argv) > 0 &&
            (argv[1] == NULL || argv[1][0] == '-');
 }
 
 const struct subcommand *subcommand_find(char **argv, int *words)
 {
     for (const struct subcommand *row = subcommands; row->name != NULL; row++) {
-        *words = is_fallback(row, argv) ? 1 : match(row->name, argv);
+        *words = is_implied(row, argv) ? 1 : match(row->name, argv);
         if (*words > 0)
             return row;
     }
     return NULL;
+}
+
+const char *subcommand_suggest(const struct group *group, const char *word)
+{
+    struct suggestion suggestion = {.typed = slice_of(word)};
+    for (const struct group *row = groups; group == NULL && row->name != NULL; row++)
+        suggest(&suggestion, row->name, row->name);
+    for (const struct subcommand *row = subcommands; row->name != NULL; row++)
+        if (group == NULL || subcommand_group(row) == group)
+            suggest(&suggestion, subcommand_word(row), row->name);
+    return suggestion.meant;
 }
 
 const struct group *group_find(struct slice name)
@@ -64,9 +83,12 @@ enum err subcommand_check_operands(const struct subcommand *subcommand, struct t
         if (count >= operands.len && name.data[0] != '[')
             return FAIL(diag, ERR_INVALID, "expected %s", subcommand->operands);
     }
+    for (size_t i = 0; i < MIN(count, operands.len); i++)
+        if (operands.items[i][0] == '\0')
+            return FAIL(diag, ERR_INVALID, "expected %s, with none empty", subcommand->operands);
     if (operands.len <= count)
         return OK;
     const char *extra = operands.items[count];
-    return FAIL(diag, ERR_INVALID, "%.*s: expected a flag, which starts with --",
+    return FAIL(diag, ERR_INVALID, "%.*s: one argument too many; a flag starts with --",
                 (int)strcspn(extra, "=:"), extra); /* What follows may be a password. */
 }

@@ -34,10 +34,16 @@ extern const struct group groups[];
 /* The subcommand that `argv` starts with, and how many words name it; or NULL. */
 const struct subcommand *subcommand_find(char **argv, int *words);
 
+/* The name of the subcommand or group that `word` was meant to be, or NULL. `group` is the one that
+ * came before it, or NULL. */
+const char *subcommand_suggest(const struct group *group, const char *word);
+
 const struct group *group_find(struct slice name);
 
 /* NULL if it is in none. */
 const struct group *subcommand_group(const struct subcommand *subcommand);
+
+bool subcommand_is_fallback(const struct subcommand *subcommand);
 
 /* Its name without its group's. */
 const char *subcommand_word(const struct subcommand *subcommand);

@@ -48,21 +48,30 @@ static bool parse_date(struct slice text, const char *format, uint64_t *at_ms)
            slice_eq(text, (struct slice){again, strftime(again, sizeof again, format, &time)});
 }
 
-static enum err put_time(const struct filters *filters, enum trip_term term, const char *name)
+enum err trip_query_parse_time(struct slice text, enum trip_term term, int64_t *out,
+                               struct diag *diag)
 {
-    struct slice text = filters->terms[term];
     bool is_end = term == TERM_CREATED_TO;
     uint64_t at_ms;
-    if (text.len == 0)
-        return OK;
     if (parse_date(text, "%Y-%m-%d", &at_ms))
         at_ms += is_end ? DAY_MS - 1 : 0;
     else if (!parse_date(text, "%Y-%m-%dT%H:%M:%SZ", &at_ms) && !slice_to_u64(text, &at_ms))
-        return FAIL(filters->diag, ERR_INVALID,
-                    "%s: expected epoch milliseconds, 2027-01-31 or 2027-01-31T18:00:00Z", name);
+        return FAIL(diag, ERR_INVALID,
+                    "%s: expected epoch milliseconds, 2027-01-31 or 2027-01-31T18:00:00Z",
+                    is_end ? "created_to" : "created_from");
+    *out = (int64_t)MIN(at_ms, TRIP_TIME_MAX_MS);
+    return OK;
+}
+
+static enum err put_time(const struct filters *filters, enum trip_term term)
+{
+    int64_t at_ms;
+    if (filters->terms[term].len == 0)
+        return OK;
+    TRY(trip_query_parse_time(filters->terms[term], term, &at_ms, filters->diag));
     json_item(filters->out);
     buf_printf(filters->out, "{\"range\":{\"created_at_epoch_ms\":{\"%s\":%" PRId64 "}}}",
-               is_end ? "lte" : "gte", (int64_t)MIN(at_ms, TRIP_TIME_MAX_MS));
+               term == TERM_CREATED_TO ? "lte" : "gte", at_ms);
     return OK;
 }
 
@@ -146,8 +155,8 @@ static enum err put_filters(const struct filters *filters)
     TRY(put_exact(filters, TERM_RIDER, "rider_uuid"));
     TRY(put_exact(filters, TERM_DRIVER, "driver_uuid"));
     TRY(put_exact(filters, TERM_STATE, "state"));
-    TRY(put_time(filters, TERM_CREATED_FROM, "created_from"));
-    TRY(put_time(filters, TERM_CREATED_TO, "created_to"));
+    TRY(put_time(filters, TERM_CREATED_FROM));
+    TRY(put_time(filters, TERM_CREATED_TO));
     return put_place(filters);
 }
 

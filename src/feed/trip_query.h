@@ -26,6 +26,10 @@ enum trip_term {
     "rider_uuid driver_uuid state created_from created_to latitude longitude radius_meters "       \
     "address place limit cursor"
 
+/* The epoch milliseconds of TERM_CREATED_FROM or TERM_CREATED_TO, which may also be a date. */
+enum err trip_query_parse_time(struct slice text, enum trip_term term, int64_t *out,
+                               struct diag *diag);
+
 /* Checks the terms, of which the empty ones are not given, and writes the body of a _search. */
 enum err trip_query_put_request(struct buf *out, const struct slice terms[TERM_COUNT],
                                 size_t *limit, struct diag *diag);

@@ -26,7 +26,7 @@ def test_backups_taken_under_load_can_be_served(server, serve, hailer, tmp_path)
             backups[name] = dict(writer.acknowledged)
             done = hailer("store", "backup", "--data", server.data, "--to", tmp_path / name)
             assert done.returncode == 0, done.stderr
-            assert "backing up hailer.db" in done.stderr
+            assert "backed up" in done.stderr
         rides.result()
 
     for name, acknowledged in backups.items():
@@ -68,7 +68,7 @@ def test_a_missing_store_gives_no_backup(hailer, tmp_path):
 @pytest.mark.parametrize("command", ["backup", "copy", "move", "prune"])
 def test_each_tool_is_listed_and_has_an_example(hailer, command):
     assert f"store {command}" in hailer("store").stderr
-    assert f"Example: hailer store {command} --" in hailer("store", command, "--help").stdout
+    assert f"  hailer store {command} --" in hailer("store", command, "--help").stdout
 
 
 @pytest.mark.parametrize(

@@ -205,7 +205,9 @@ def test_search(serve, hailer, send, index):
     assert [trip["trip_uuid"] for trip in page["trips"] + last["trips"]] == [new, mid, old]
     assert last["next_cursor"] is None
 
-    printed = hailer("trips", "search", *index.flags, "--rider-uuid", "ada", "--address", "pier")
+    search = ("trips", "search", *index.flags, "--rider-uuid", "ada", "--address", "pier")
+    assert new in hailer(*search).stdout
+    printed = hailer(*search, "--json")
     assert json.loads(printed.stdout) == server.get(SEARCH, rider_uuid="ada", address="pier").json()
 
     wrong = {
