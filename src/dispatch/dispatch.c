@@ -197,6 +197,15 @@ size_t dispatch_open_trips(const struct dispatch *dispatch)
     return dispatch->trips.count;
 }
 
+int64_t dispatch_backlog_ms(const struct dispatch *dispatch, int64_t now_ms)
+{
+    if (list_is_empty(&dispatch->fresh))
+        return 0;
+    const struct open_trip *first =
+        CONTAINER_OF(dispatch->fresh.next, const struct open_trip, queue_link);
+    return (int32_t)((uint32_t)now_ms - first->queued_ms);
+}
+
 const struct trip *dispatch_find(const struct dispatch *dispatch, struct trip_id id)
 {
     const struct open_trip *open = open_trip_find(dispatch, id);

@@ -171,6 +171,9 @@ int64_t dispatch_due_ms(const struct dispatch *dispatch);
 
 size_t dispatch_open_trips(const struct dispatch *dispatch);
 
+/* How long the first in line has waited for a round. Riders who found nobody do not count. */
+int64_t dispatch_backlog_ms(const struct dispatch *dispatch, int64_t now_ms);
+
 /* These return NULL, or a trip that is valid until the next step. */
 const struct trip *dispatch_find(const struct dispatch *dispatch, struct trip_id id);
 const struct trip *dispatch_trip_of(const struct dispatch *dispatch, struct slice driver);

@@ -51,6 +51,7 @@ struct open_trip {
     struct timer timer;
 
     struct list queue_link; /* On a queue of the rounds, while it wants a driver. */
+    uint32_t queued_ms;     /* When it joined `fresh`: the low bits suffice. */
     uint32_t newest_ref;    /* The highest status known to exist. */
     uint8_t breadth;        /* How often rivals have taken all its candidates. */
     bool is_in_round;

@@ -251,8 +251,10 @@ static bool has_route_to_store(const struct dispatch *dispatch, const struct ope
 
 static void join_next_round(struct dispatch *dispatch, struct open_trip *open)
 {
-    if (wants_driver(open) && !open->is_in_round && list_is_empty(&open->queue_link))
+    if (wants_driver(open) && !open->is_in_round && list_is_empty(&open->queue_link)) {
+        open->queued_ms = (uint32_t)dispatch->now_ms;
         list_push(&dispatch->fresh, &open->queue_link);
+    }
 }
 
 /* Nobody is waiting on the trip. */

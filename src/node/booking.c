@@ -111,8 +111,9 @@ static void on_written(struct write *write)
 
 /* Draws until the id lands with its key, so that one commit stores both; or, with no key, on a
  * shard that is well. If there is no such shard, the write says so. */
-static struct trip_id draw_id(const struct store *store, struct slice key_row, int64_t now_ms)
+static struct trip_id draw_id(const struct node *node, struct slice key_row, int64_t now_ms)
 {
+    const struct store *store = node->store;
     uint32_t key_shard = key_row.len > 0 ? store_shard_of(store, key_row) : 0;
     size_t draws = key_row.len > 0 ? KEYED_DRAWS_MAX : KEYLESS_DRAWS_MAX;
     for (;;) {
@@ -120,7 +121,7 @@ static struct trip_id draw_id(const struct store *store, struct slice key_row, i
         struct trip_id id = trip_id_make(now_ms, system_random(), system_random());
         uint32_t shard = store_shard_of(store, trip_id_format(id, &name));
         if (--draws == 0 ||
-            (key_row.len > 0 ? shard == key_shard : store_trouble(store, shard) == NULL))
+            (key_row.len > 0 ? shard == key_shard : node_is_shard_well(node, shard)))
             return id;
     }
 }
@@ -128,7 +129,7 @@ static struct trip_id draw_id(const struct store *store, struct slice key_row, i
 static struct trip new_trip(struct node *node, const struct trip_request *request,
                             struct slice key_row, int64_t now_ms)
 {
-    struct trip trip = {.id = draw_id(node->store, key_row, now_ms), .request = *request};
+    struct trip trip = {.id = draw_id(node, key_row, now_ms), .request = *request};
     trip.request.created_at_ms = now_ms;
     trip.status =
         trip_status_after(&(struct trip_status){.rider = request->rider}, ON_BOOK, now_ms);
@@ -143,11 +144,11 @@ static void add_cell(struct call *call, struct slice row, struct slice column)
     json->len = 0;
 }
 
-static enum err admit(const struct node *node, struct slice row, struct diag *diag)
+static enum err admit(struct node *node, struct slice row, struct diag *diag)
 {
     if (dispatch_open_trips(node->dispatch) >= OPEN_TRIPS_MAX)
         return FAIL(diag, ERR_UNAVAILABLE, "%d trips are open, which is the limit", OPEN_TRIPS_MAX);
-    return store_admit(node->store, store_shard_of(node->store, row), diag);
+    return node_admit_to_shard(node, row, URGENCY_BOOKING, diag);
 }
 
 static void on_ranked(struct ranker *ranker, const struct ranked *best, size_t count,

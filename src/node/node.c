@@ -122,6 +122,7 @@ enum err node_open(uv_loop_t *loop, const struct node_options *options, struct n
 
     struct follower_listener listener = {on_recovered, on_observed, on_caught_up, node};
     node->feed = feed_start(loop, store, options->triggers, &listener);
+    node_open_overload(loop, node);
 
     enum err err = node_open_ring(loop, node, diag);
     if (err != OK) {
@@ -138,6 +139,7 @@ void node_close(struct node *node)
     surge_log_close(node->surge);
     suspensions_close(node->suspensions);
     node_close_hints(node);
+    node_close_overload(node);
     node_close_ring(node);
     node_tell(node, &(struct input){.kind = INPUT_STOP});
     feed_stop(node->feed);
@@ -155,6 +157,7 @@ void node_close(struct node *node)
 
 void node_free(struct node *node)
 {
+    free(node->overload);
     feed_free(node->feed);
     store_free(node->store);
     dispatch_free(node->dispatch);

@@ -10,6 +10,7 @@
 #include "dispatch/dispatch.h"
 #include "feed/feed.h"
 #include "match/balance.h"
+#include "node/governor.h"
 #include "node/osrm.h"
 #include "node/watch.h"
 #include "supply/supply.h"
@@ -25,6 +26,7 @@ struct node_options {
     struct triggers *triggers;
     struct ring_options ring;
     struct redis_options redis; /* With no URL, there is no Redis. */
+    int64_t overload_delay_ms;  /* The governors' limit. */
 
     /* Once: the open trips are back and the ring is joined, or `detail` says why not. */
     void (*ready)(void *context, enum err err, const char *detail);
@@ -58,6 +60,19 @@ struct events *node_events(struct node *node);
 
 /* Who is told of each new status of a trip, by the trip's id. */
 struct watches *node_trip_watches(struct node *node);
+
+/* Overload. */
+
+/* Ask before each call from outside. ERR_UNAVAILABLE sheds it. `diag` may be NULL. */
+enum err node_admit(struct node *node, enum urgency urgency, struct diag *diag);
+
+/* How often drivers should report now, and how often at ease. */
+unsigned node_ping_seconds(const struct node *node);
+unsigned node_usual_ping_seconds(const struct node *node);
+
+/* The governor of the whole node, and the calls shed so far by it and by those of the shards. */
+const struct governor *node_governor(const struct node *node);
+uint64_t node_shed(const struct node *node, enum urgency urgency);
 
 /* Pings. A batch is begun, added to and ended, with no other call to the node between. */
 

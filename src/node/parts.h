@@ -39,6 +39,7 @@ struct node {
     struct supply *supply;
     struct dispatch *dispatch;
     struct feed *feed;
+    struct overload *overload;
     struct watches trip_watches, driver_watches;
 
     struct stream_hub *hub;
@@ -103,6 +104,18 @@ void node_act(struct node *node);
 
 /* Both of the above. */
 void node_tell(struct node *node, const struct input *input);
+
+/* overload.c */
+
+void node_open_overload(uv_loop_t *loop, struct node *node);
+void node_close_overload(struct node *node);
+
+/* Ask before writing to `row` for a call that node_admit() has taken. */
+enum err node_admit_to_shard(struct node *node, struct slice row, enum urgency urgency,
+                             struct diag *diag);
+
+/* Whether it neither fails nor sheds. */
+bool node_is_shard_well(const struct node *node, uint32_t shard);
 
 /* pings.c */
 

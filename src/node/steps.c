@@ -74,8 +74,7 @@ void node_step(struct node *node, struct trip_id trip, const struct trip_step *s
 {
     struct diag diag;
     struct trip_name name;
-    if (store_admit(node->store, store_shard_of(node->store, trip_id_format(trip, &name)), &diag) !=
-        OK) {
+    if (node_admit_to_shard(node, trip_id_format(trip, &name), URGENCY_TRIP, &diag) != OK) {
         caller->done(caller, ERR_UNAVAILABLE, NULL, diag.text);
         return;
     }
