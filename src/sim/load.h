@@ -11,6 +11,7 @@ struct load_options {
     const char *url;
     int64_t drivers;
     double speedup;
+    double searches; /* A second, by the wall clock. */
     int64_t ping_interval_ms, patience_ms;
     int64_t seed;
     bool json;

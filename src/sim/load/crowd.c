@@ -6,6 +6,9 @@
 /* Past this, riders wait their turn; their time still runs from when they were due. */
 enum { UNANSWERED_BOOKINGS_MAX = 100000 };
 
+/* A rider who is shed this often looks for another way home. */
+enum { TRIES_MAX = 3 };
+
 /* Events come on another connection, so a trip can end before its booking is answered. */
 struct rider {
     struct map_link link;
@@ -94,6 +97,15 @@ static void on_booked(struct post *post, bool succeeded)
     forget_if_done(rider);
 }
 
+/* Once the last rider has come, the load is over, and nobody keeps it up by trying again. */
+static bool gives_up(struct post *post)
+{
+    const struct crowd *crowd = CONTAINER_OF(post, struct rider, booking)->crowd;
+    bool is_giving_up = post->tries == TRIES_MAX || crowd->next_us == TIME_NEVER;
+    crowd->run->tally.counts[COUNT_TURNED_AWAY] += is_giving_up;
+    return is_giving_up;
+}
+
 static void put_place(struct buf *out, const char *name, struct point at)
 {
     buf_put_char(json_key(out, name), '{');
@@ -110,7 +122,7 @@ static void book_next(struct crowd *crowd)
     rider->number = (uint64_t)run->tally.counts[COUNT_REQUESTS]++;
     rider->ride = crowd->next;
     rider->due_us = crowd->next_us;
-    rider->booking = (struct post){.what = "booking", .answered = on_booked};
+    rider->booking = (struct post){.what = "booking", .answered = on_booked, .gives_up = gives_up};
     map_insert(&crowd->live, &rider->link);
     crowd->unanswered++;
 

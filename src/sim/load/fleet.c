@@ -33,7 +33,8 @@ struct fleet {
     struct city *city;
     struct pinger *pinger;
     struct poster *poster;
-    int64_t turns; /* Routine pings so far. */
+    int64_t turns;  /* Routine pings so far. */
+    double turn_us; /* When the next is due. */
     struct list jobs;
     struct job **job_of; /* By driver. */
     struct buf target, body;
@@ -184,17 +185,13 @@ int64_t fleet_online_us(const struct fleet *fleet)
 static void send_routine_pings(struct fleet *fleet, int64_t now_us)
 {
     int64_t drivers = fleet->run->options->drivers;
-    int64_t interval_us = fleet->run->options->ping_interval_ms * 1000;
-    int64_t online_us = fleet_online_us(fleet), now_ms = now_us / 1000;
-    for (;; fleet->turns++) {
-        int64_t round = fleet->turns / drivers, driver = fleet->turns % drivers;
-        int64_t due_us =
-            round == 0 ? online_us * driver / drivers
-                       : online_us + interval_us * (round - 1) + interval_us * driver / drivers;
-        if (due_us > now_us)
-            return;
-        pinger_add(fleet->pinger, (uint32_t)driver,
-                   city_locate(fleet->city, (uint32_t)driver, now_ms), now_ms, due_us);
+    int64_t interval_us = pinger_interval_us(fleet->pinger), now_ms = now_us / 1000;
+    for (; fleet->turn_us <= (double)now_us; fleet->turns++) {
+        uint32_t driver = (uint32_t)(fleet->turns % drivers);
+        pinger_add(fleet->pinger, driver, city_locate(fleet->city, driver, now_ms), now_ms,
+                   (int64_t)fleet->turn_us);
+        int64_t round_us = fleet->turns < drivers ? fleet_online_us(fleet) : interval_us;
+        fleet->turn_us += (double)round_us / (double)drivers;
     }
 }
 

@@ -8,6 +8,7 @@ enum {
     BATCH_PINGS_MAX = 1000,
     /* About 100 MB. Past it the server is hopelessly behind, and batches are dropped. */
     UNANSWERED_PINGS_MAX = 2000000,
+    ASKED_SECONDS_MAX = 3600,
 };
 
 /* Protobuf, as in proto/location.proto. A field starts with its number and its wire type. */
@@ -20,6 +21,7 @@ enum {
     PING_BEARING = 4 << 3 | FIXED32,
     PING_SPEED = 5 << 3 | FIXED32,
     PING_TIMESTAMP = 9 << 3 | VARINT,
+    REPLY_INTERVAL = 2 << 3 | VARINT,
     REPLY_REJECTED = 3 << 3 | BYTES,
     REJECTED_REASON = 2 << 3 | BYTES,
 };
@@ -37,6 +39,7 @@ struct pinger {
     struct batch batch;
     struct buf message;
     int64_t unanswered_pings, unanswered_since_us;
+    uint64_t asked_seconds, usual_seconds; /* The server's last interval, and its shortest. */
 };
 
 struct pinger *pinger_new(struct run *run)
@@ -46,6 +49,7 @@ struct pinger *pinger_new(struct run *run)
     pinger->client = grpc_client_new(run->hub, &run->endpoint);
     pinger->batch = (struct batch){.pinger = pinger, .due_us = TIME_NEVER};
     pinger->unanswered_since_us = TIME_NEVER;
+    pinger->usual_seconds = UINT64_MAX;
     return pinger;
 }
 
@@ -118,33 +122,48 @@ static bool take_varint(struct slice *message, uint64_t *value)
     return false;
 }
 
+struct field {
+    uint64_t number;
+    struct slice bytes;
+};
+
 /* Takes fields off `*message` up to the next with this tag. The reply has only varints and bytes.
  */
-static bool take_bytes(struct slice *message, uint64_t wanted, struct slice *bytes)
+static bool take_field(struct slice *message, uint64_t wanted, struct field *out)
 {
     uint64_t tag, value;
     while (take_varint(message, &tag) && take_varint(message, &value)) {
-        if ((tag & 7) == VARINT)
-            continue;
-        if ((tag & 7) != BYTES || value > message->len)
+        size_t len = (tag & 7) == BYTES ? value : 0;
+        if (((tag & 7) != BYTES && (tag & 7) != VARINT) || len > message->len)
             return false;
-        *bytes = (struct slice){message->data, value};
-        *message = (struct slice){message->data + value, message->len - value};
-        if (tag == wanted)
+        struct field field = {value, {message->data, len}};
+        *message = (struct slice){message->data + len, message->len - len};
+        if (tag == wanted) {
+            *out = field;
             return true;
+        }
     }
     return false;
 }
 
 static void count_answered(struct tally *tally, int64_t pings, struct slice reply)
 {
-    for (struct slice rejected; take_bytes(&reply, REPLY_REJECTED, &rejected); pings--) {
-        struct slice reason = {0};
-        take_bytes(&rejected, REJECTED_REASON, &reason);
-        tally_error(tally, "ping refused", 0, reason);
+    for (struct field rejected; take_field(&reply, REPLY_REJECTED, &rejected); pings--) {
+        struct field reason = {0};
+        take_field(&rejected.bytes, REJECTED_REASON, &reason);
+        tally_error(tally, "ping refused", 0, reason.bytes);
         tally->counts[COUNT_PINGS_REFUSED]++;
     }
     tally->counts[COUNT_PINGS] += pings;
+}
+
+static void note_interval(struct pinger *pinger, struct slice reply)
+{
+    struct field seconds;
+    if (take_field(&reply, REPLY_INTERVAL, &seconds)) {
+        pinger->asked_seconds = MIN(seconds.number, ASKED_SECONDS_MAX);
+        pinger->usual_seconds = MIN(pinger->usual_seconds, pinger->asked_seconds);
+    }
 }
 
 static void count_lost(struct tally *tally, int64_t pings, struct slice why)
@@ -163,6 +182,7 @@ static void on_reply(void *context, enum grpc_status status, struct slice reply)
         pinger->unanswered_since_us = pinger_is_idle(pinger) ? TIME_NEVER : run_now_us(run);
         run_time(run, LATENCY_PING_BATCH, batch->due_us);
         count_answered(&run->tally, batch->pings, reply);
+        note_interval(pinger, reply);
     } else {
         count_lost(&run->tally, batch->pings, reply);
     }
@@ -185,6 +205,13 @@ void pinger_flush(struct pinger *pinger)
     }
     pinger->batch = (struct batch){.pinger = pinger, .due_us = TIME_NEVER};
     pinger->message.len = 0;
+}
+
+int64_t pinger_interval_us(const struct pinger *pinger)
+{
+    int64_t asked_ms =
+        pinger->asked_seconds > pinger->usual_seconds ? (int64_t)pinger->asked_seconds * 1000 : 0;
+    return MAX(pinger->run->options->ping_interval_ms, asked_ms) * 1000;
 }
 
 bool pinger_is_idle(const struct pinger *pinger)

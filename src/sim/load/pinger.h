@@ -15,6 +15,9 @@ void pinger_add(struct pinger *pinger, uint32_t driver, struct fix fix, int64_t 
 /* Sends the batch, unless it is empty. A full one goes by itself. */
 void pinger_flush(struct pinger *pinger);
 
+/* Between a driver's pings: what the options say, unless the server has asked to slow down. */
+int64_t pinger_interval_us(const struct pinger *pinger);
+
 bool pinger_is_idle(const struct pinger *pinger);
 
 /* Since when pings have gone out with none answered, or TIME_NEVER. */

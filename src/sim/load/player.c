@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "sim/load/fleet.h"
 #include "sim/load/crowd.h"
+#include "sim/load/searcher.h"
 
 enum {
     /* What falls due waits for the next tick, and the wait counts as latency. A shorter tick
@@ -20,9 +21,10 @@ struct player {
     const struct script *script;
     struct watcher *watcher;
     struct pinger *pinger;
-    struct poster *poster;
-    struct fleet *fleet; /* NULL for traces. */
-    struct crowd *crowd; /* Likewise. */
+    struct poster *bookings, *steps; /* Apart, as riders' phones and drivers' are. */
+    struct fleet *fleet;             /* NULL for traces. */
+    struct crowd *crowd;             /* Likewise. */
+    struct searcher *searcher;       /* Likewise. */
     size_t fixes_sent;
 
     enum phase phase;
@@ -85,7 +87,10 @@ static void send_what_is_due(struct player *player, int64_t now_us)
     } else {
         fleet_tick(player->fleet, now_us);
         crowd_tick(player->crowd, now_us);
-        poster_tick(player->poster, now_us);
+        poster_tick(player->bookings, now_us);
+        poster_tick(player->steps, now_us);
+        if (player->phase == LOADING)
+            searcher_tick(player->searcher, now_us);
     }
     pinger_flush(player->pinger);
 }
@@ -146,10 +151,12 @@ static void stop(struct player *player, enum err err)
 
     watcher_free(player->watcher);
     pinger_free(player->pinger);
-    poster_free(player->poster);
+    poster_free(player->bookings);
+    poster_free(player->steps);
     if (player->crowd != NULL) {
         crowd_free(player->crowd);
         fleet_free(player->fleet);
+        searcher_free(player->searcher);
     }
     stream_hub_release(run->hub);
     uv_close((uv_handle_t *)&player->ticker, NULL);
@@ -164,9 +171,10 @@ static void begin(struct player *player)
     const struct script *script = player->script;
     run_start_clock(run);
     if (script->city != NULL) {
-        player->fleet = fleet_new(run, script->city, player->pinger, player->poster);
+        player->fleet = fleet_new(run, script->city, player->pinger, player->steps);
         player->load_start_us = fleet_online_us(player->fleet) + SETTLE_US;
-        player->crowd = crowd_new(run, player->poster, script->demand, player->load_start_us);
+        player->crowd = crowd_new(run, player->bookings, script->demand, player->load_start_us);
+        player->searcher = searcher_new(run, script->demand, player->load_start_us);
     }
     run_note_progress(run, player->load_start_us + script->duration_us);
     player->window.from = snapshot_take(&run->tally, 0);
@@ -222,7 +230,8 @@ enum err player_play(const struct load_options *options, const struct endpoint *
     player->diag = diag;
     player->watcher = watcher_new(&player->run, on_event, player);
     player->pinger = pinger_new(&player->run);
-    player->poster = poster_new(&player->run);
+    player->bookings = poster_new(&player->run, COUNT_SHED_BOOKINGS);
+    player->steps = poster_new(&player->run, COUNT_SHED_STEPS);
 
     uv_timer_init(&loop, &player->ticker);
     player->ticker.data = player;

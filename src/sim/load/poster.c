@@ -1,66 +1,57 @@
 #include "sim/load/poster.h"
 
-#include "base/json_read.h"
+#include "sim/load/trunk.h"
 
-enum {
-    CONNECTIONS = 8,
-    /* Requests stay on one connection for a while, so that they share system calls. */
-    REQUESTS_PER_TURN = 64,
-};
+/* What the server's Retry-After says, and some more, so that callers do not return together. */
+enum { SHED_RETRY_MS = 1000, SHED_JITTER_MS = 250 };
 
 struct poster {
-    struct run *run;
-    struct http_client *clients[CONNECTIONS];
-    size_t sent;
-    struct list retries; /* Earliest first. */
+    struct trunk trunk;
+    struct timers retries;
     struct buf headers;
 };
 
-struct poster *poster_new(struct run *run)
+struct poster *poster_new(struct run *run, enum count shed)
 {
     struct poster *poster = NEW(struct poster);
-    poster->run = run;
-    for (size_t i = 0; i < CONNECTIONS; i++)
-        poster->clients[i] = http_client_new(run->hub, &run->endpoint);
-    list_init(&poster->retries);
+    trunk_init(&poster->trunk, run, shed);
     return poster;
+}
+
+static struct post *take_retry(struct poster *poster, int64_t now_ms)
+{
+    struct timer *timer = timers_pop(&poster->retries, now_ms);
+    return timer != NULL ? CONTAINER_OF(timer, struct post, retry) : NULL;
 }
 
 void poster_free(struct poster *poster)
 {
-    /* The calls that this cancels join the retries. */
-    for (size_t i = 0; i < CONNECTIONS; i++)
-        http_client_free(poster->clients[i]);
-    while (!list_is_empty(&poster->retries))
-        free(CONTAINER_OF(list_shift(&poster->retries), struct post, link)->request_bytes);
+    trunk_fini(&poster->trunk); /* The calls that this cancels join the retries. */
+    for (struct post *post; (post = take_retry(poster, TIME_NEVER)) != NULL;)
+        free(post->request_bytes);
+    timers_fini(&poster->retries);
     buf_fini(&poster->headers);
     free(poster);
 }
 
-static void tally_failure(struct tally *tally, const char *what, int status, struct slice body)
+/* Counts a failure. Returns how long to wait before the next try, or 0 if there is to be none. */
+static int64_t judge_failure(struct post *post, int status, struct slice body)
 {
-    if (status < 0) {
-        tally_error(tally, what, 0, slice_of(uv_strerror(status)));
-        return;
-    }
-    struct arena arena = {0};
-    yyjson_val *problem;
-    if (json_parse_object(body, &arena, &problem, NULL) == OK)
-        body = json_slice(yyjson_obj_get(problem, "detail"));
-    tally_error(tally, what, status, body);
-    arena_fini(&arena);
+    if (!trunk_count_failure(&post->poster->trunk, post->what, status, body))
+        return status < 0 || status == 429 || status == 503 ? RUN_RETRY_US / 1000 : 0;
+    if (++post->tries_shed == post->tries && post->gives_up != NULL && post->gives_up(post))
+        return 0;
+    return SHED_RETRY_MS + (int64_t)(system_random() % SHED_JITTER_MS);
 }
 
 static void on_done(struct http_call *call, int status, struct slice body)
 {
     struct post *post = CONTAINER_OF(call, struct post, call);
-    struct run *run = post->poster->run;
+    struct poster *poster = post->poster;
     bool succeeded = status / 100 == 2;
-    if (!succeeded)
-        tally_failure(&run->tally, post->what, status, body);
-    if (status < 0 || status == 429 || status == 503) {
-        post->retry_us = run_now_us(run) + RUN_RETRY_US;
-        list_push(&post->poster->retries, &post->link);
+    int64_t wait_ms = succeeded ? 0 : judge_failure(post, status, body);
+    if (wait_ms > 0) {
+        timers_set(&poster->retries, &post->retry, run_now_us(poster->trunk.run) / 1000 + wait_ms);
         return;
     }
     free(post->request_bytes);
@@ -69,8 +60,8 @@ static void on_done(struct http_call *call, int status, struct slice body)
 
 static void transmit(struct poster *poster, struct post *post)
 {
-    struct http_client *client = poster->clients[poster->sent++ / REQUESTS_PER_TURN % CONNECTIONS];
-    http_client_send(client, &post->request, &post->call);
+    post->tries++;
+    trunk_send(&poster->trunk, &post->request, &post->call);
 }
 
 void poster_send(struct poster *poster, struct post *post, struct slice target,
@@ -88,16 +79,12 @@ void poster_send(struct poster *poster, struct post *post, struct slice target,
     post->request_bytes = slice_own(borrowed, ARRAY_LEN(borrowed));
     post->poster = poster;
     post->call = (struct http_call){.done = on_done};
+    post->tries = post->tries_shed = 0;
     transmit(poster, post);
 }
 
 void poster_tick(struct poster *poster, int64_t now_us)
 {
-    while (!list_is_empty(&poster->retries)) {
-        struct post *post = CONTAINER_OF(poster->retries.next, struct post, link);
-        if (post->retry_us > now_us)
-            break;
-        list_remove(&post->link);
+    for (struct post *post; (post = take_retry(poster, now_us / 1000)) != NULL;)
         transmit(poster, post);
-    }
 }

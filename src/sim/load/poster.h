@@ -2,23 +2,28 @@
  * So every request must be safe to repeat. */
 #pragma once
 
+#include "base/timers.h"
 #include "net/client_http.h"
 #include "sim/load/run.h"
 
-/* Embedded in its owner, who sets the first two members. It must not move while under way. */
+/* Embedded in its owner, who sets the first three members. It must not move while under way. */
 struct post {
     const char *what; /* A literal, under which its errors are tallied. */
     void (*answered)(struct post *post, bool succeeded);
+    /* Optional. Asked when every try so far was shed, and so has had no effect. If it says yes,
+     * the post is answered as failed. */
+    bool (*gives_up)(struct post *post);
 
     struct poster *poster;
     struct http_call call;
     struct http_request request;
     char *request_bytes;
-    struct list link;
-    int64_t retry_us;
+    struct timer retry;
+    unsigned tries, tries_shed;
 };
 
-struct poster *poster_new(struct run *run);
+/* Counts under `shed` the tries that the server sheds. */
+struct poster *poster_new(struct run *run, enum count shed);
 
 /* Drops the posts under way, unanswered. */
 void poster_free(struct poster *poster);

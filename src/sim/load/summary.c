@@ -6,16 +6,26 @@
 #include "base/json_write.h"
 
 static const char *const count_names[COUNT_KINDS] = {
-    [COUNT_PINGS] = "pings",           [COUNT_PINGS_REFUSED] = "pings_refused",
-    [COUNT_PINGS_LOST] = "pings_lost", [COUNT_REQUESTS] = "requests",
-    [COUNT_BOOKED] = "booked",         [COUNT_OFFERED] = "offered",
-    [COUNT_STEPS] = "steps",           [COUNT_BILLED] = "billed",
-    [COUNT_CANCELLED] = "cancelled",   [COUNT_UNFULFILLED] = "unfulfilled",
+    [COUNT_PINGS] = "pings",
+    [COUNT_PINGS_REFUSED] = "pings_refused",
+    [COUNT_PINGS_LOST] = "pings_lost",
+    [COUNT_REQUESTS] = "requests",
+    [COUNT_BOOKED] = "booked",
+    [COUNT_OFFERED] = "offered",
+    [COUNT_STEPS] = "steps",
+    [COUNT_BILLED] = "billed",
+    [COUNT_CANCELLED] = "cancelled",
+    [COUNT_UNFULFILLED] = "unfulfilled",
+    [COUNT_TURNED_AWAY] = "turned_away",
+    [COUNT_SEARCHES] = "searches",
+    [COUNT_SHED_SEARCHES] = "shed_searches",
+    [COUNT_SHED_BOOKINGS] = "shed_bookings",
+    [COUNT_SHED_STEPS] = "shed_steps",
 };
 
 /* Only what the server has confirmed has a rate. */
-static const enum count rated[] = {COUNT_PINGS, COUNT_BOOKED, COUNT_OFFERED, COUNT_STEPS,
-                                   COUNT_BILLED};
+static const enum count rated[] = {COUNT_PINGS, COUNT_BOOKED, COUNT_OFFERED,
+                                   COUNT_STEPS, COUNT_BILLED, COUNT_SEARCHES};
 
 static const struct {
     const char *key, *label;
@@ -24,6 +34,7 @@ static const struct {
     [LATENCY_BOOKING] = {"booking", "booking"},
     [LATENCY_OFFER] = {"offer", "request to offer"},
     [LATENCY_STEP] = {"step", "step"},
+    [LATENCY_SEARCH] = {"search", "search"},
 };
 
 static const struct {
@@ -61,6 +72,11 @@ static double percentile_ms(const struct histogram *histogram, size_t index)
     return (double)histogram_percentile_us(histogram, percentiles[index].percent) / 1000;
 }
 
+static int64_t shed(const int64_t *counts)
+{
+    return counts[COUNT_SHED_SEARCHES] + counts[COUNT_SHED_BOOKINGS] + counts[COUNT_SHED_STEPS];
+}
+
 void summary_progress(const struct tally *tally, const struct window *window, struct buf *out)
 {
     int64_t errors = 0;
@@ -71,6 +87,8 @@ void summary_progress(const struct tally *tally, const struct window *window, st
                " billed  %" PRId64 " errors",
                window->to.at_us / 1000000, rate(window, COUNT_PINGS), tally->counts[COUNT_REQUESTS],
                tally_unfinished(tally), tally->counts[COUNT_BILLED], errors);
+    if (shed(tally->counts) > 0)
+        buf_printf(out, "  %" PRId64 " shed", shed(tally->counts));
 }
 
 /* Rounded down, so that 100.0 means all. */
@@ -91,6 +109,12 @@ static void put_totals(const struct tally *tally, struct buf *out)
                    counts[COUNT_UNFULFILLED], counts[COUNT_CANCELLED], tally_unfinished(tally));
     buf_printf(out, "pings     %" PRId64 " accepted, %" PRId64 " refused, %" PRId64 " lost\n",
                counts[COUNT_PINGS], counts[COUNT_PINGS_REFUSED], counts[COUNT_PINGS_LOST]);
+    if (shed(counts) > 0)
+        buf_printf(out,
+                   "shed      %" PRId64 " searches, %" PRId64 " bookings, %" PRId64
+                   " steps; %" PRId64 " riders gave up\n",
+                   counts[COUNT_SHED_SEARCHES], counts[COUNT_SHED_BOOKINGS],
+                   counts[COUNT_SHED_STEPS], counts[COUNT_TURNED_AWAY]);
     for (size_t i = 0; i < tally->error_kinds; i++) {
         const struct tally_error *error = &tally->errors[i];
         buf_printf(out, "errors    %" PRId64 " x %s: ", error->count, error->what);

@@ -45,5 +45,5 @@ int64_t tally_unfinished(const struct tally *tally)
 {
     const int64_t *counts = tally->counts;
     return counts[COUNT_REQUESTS] - counts[COUNT_BILLED] - counts[COUNT_UNFULFILLED] -
-           counts[COUNT_CANCELLED];
+           counts[COUNT_CANCELLED] - counts[COUNT_TURNED_AWAY];
 }

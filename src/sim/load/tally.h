@@ -16,11 +16,23 @@ enum count {
     COUNT_BILLED,
     COUNT_UNFULFILLED,
     COUNT_CANCELLED,
+    COUNT_TURNED_AWAY, /* Riders who gave up, with no trip, because the server shed them. */
+    COUNT_SEARCHES,    /* Answered. */
+    COUNT_SHED_SEARCHES,
+    COUNT_SHED_BOOKINGS, /* Each try counts. */
+    COUNT_SHED_STEPS,
     COUNT_KINDS,
 };
 
 /* Each runs from when the thing was due, not from when it was sent. */
-enum latency { LATENCY_PING_BATCH, LATENCY_BOOKING, LATENCY_OFFER, LATENCY_STEP, LATENCY_KINDS };
+enum latency {
+    LATENCY_PING_BATCH,
+    LATENCY_BOOKING,
+    LATENCY_OFFER,
+    LATENCY_STEP,
+    LATENCY_SEARCH,
+    LATENCY_KINDS
+};
 
 enum { TALLY_ERRORS_MAX = 32 };
 
@@ -41,5 +53,5 @@ struct tally {
  * `words` but for numbers and ids. The last kind that fits takes all that do not. */
 void tally_error(struct tally *tally, const char *what, int status, struct slice words);
 
-/* Requests that have not ended BILLED, UNFULFILLED or CANCELLED. */
+/* Requests that have neither been turned away, nor ended BILLED, UNFULFILLED or CANCELLED. */
 int64_t tally_unfinished(const struct tally *tally);
