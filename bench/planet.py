@@ -1,21 +1,16 @@
 """The whole planet's peak on one server, with the load generator beside it."""
 
-import json
-import signal
-import sqlite3
-import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from harness import HAILER, MB, PATIENCE_SECONDS, BenchError, Case, Hailer, Scale, require
+from generator import Generator, last_cell
+from harness import MB, Case, Hailer, Scale
 from report import Figure
 
 PING_INTERVAL_SECONDS = 4
-FINISH_SECONDS = 60  # For the trips that are open when the last rider has come.
 # Requests arrive at random, so even a perfect run can fall this far short of the rate asked for.
 SHARE_OF_RATE = 0.99
 
@@ -28,36 +23,17 @@ class Sample:
 
 
 def sample(hailer: Hailer) -> Sample:
-    uri = (hailer.data / "hailer.db").as_uri() + "?mode=ro"
-    with closing(sqlite3.connect(uri, uri=True)) as store:
-        [cells] = store.execute("SELECT max(added_id) FROM schemaless_cells").fetchone()
-    return Sample(time.monotonic(), hailer.cpu_by_thread(), cells or 0)
+    return Sample(time.monotonic(), hailer.cpu_by_thread(), last_cell(hailer))
 
 
 def run_load(hailer: Hailer, seconds: int, **sizes: int) -> tuple[Any, Sample, Sample]:
     """Returns the generator's summary, and a sample from either end of the load."""
-    command = [str(HAILER), "load", "--url", hailer.url, "--json", "--patience", "15s"]
-    command += ["--duration", f"{seconds}s", *(f"--{flag}={size}" for flag, size in sizes.items())]
-    progress, summary = hailer.folder / "progress", hailer.folder / "summary"
-    with progress.open("w") as stderr, summary.open("w") as stdout:
-        generator = subprocess.Popen(command, stdout=stdout, stderr=stderr)
-    try:
-        while (first := sample(hailer)).cells == 0 and generator.poll() is None:
-            time.sleep(0.05)  # The drivers come online before the first booking.
-        require(first.cells, f"hailer load booked nothing: {progress.read_text()[-500:]}")
+    with Generator(hailer, seconds, **sizes) as generator:
+        generator.await_first_booking()
+        first = sample(hailer)
         time.sleep(seconds)
         last = sample(hailer)
-        with suppress(subprocess.TimeoutExpired):
-            generator.wait(FINISH_SECONDS)
-        generator.send_signal(signal.SIGINT)  # It then sums up what it has achieved.
-        generator.wait(PATIENCE_SECONDS)
-    except subprocess.TimeoutExpired as error:
-        raise BenchError(f"hailer load did not finish: {progress.read_text()[-500:]}") from error
-    finally:
-        generator.kill()
-        generator.wait()
-    require(summary.read_text(), f"hailer load failed: {progress.read_text()[-500:]}")
-    return json.loads(summary.read_text()), first, last
+        return generator.summary(), first, last
 
 
 def peak(scale: Scale) -> Iterator[Figure]:
@@ -78,6 +54,8 @@ def peak(scale: Scale) -> Iterator[Figure]:
         yield Figure("Cells synced", (last.cells - first.cells) / seconds, "/s", 30_000)
         unbilled = load["requests"] - load["billed"]
         yield Figure("Trips not billed", unbilled, at_most=0, note=f"of {load['requests']:,}")
+        shed = load["shed_bookings"] + load["shed_steps"]
+        yield Figure("Calls shed", shed, at_most=0)
         examples = "; ".join(error["example"] for error in load["errors"])
         yield Figure("Errors", sum(e["count"] for e in load["errors"]), at_most=0, note=examples)
 
