@@ -49,11 +49,13 @@ static struct delays measure_shard(struct node *node, uint32_t shard, int64_t no
 {
     struct shard_load *load = &node->overload->shards[shard];
     struct store_progress progress = store_progress(node->store, shard);
-    return (struct delays){
+    struct delays delays = {
         .commit_ms = backlog_delay_ms(&load->commits, now_ms, progress.begun, progress.ended),
         .feed_ms = backlog_delay_ms(&load->feed, now_ms, progress.last_added_id,
                                     feed_head(node->feed, shard)),
     };
+    /* A shard that has failed refuses its work by itself, and shedding would not mend it. */
+    return store_trouble(node->store, shard) == NULL ? delays : (struct delays){0};
 }
 
 static void on_look(uv_timer_t *timer)
