@@ -24,11 +24,13 @@ PEERS = {"Redis": "redis-server", "Valkey": "valkey-server"}
 PATIENCE_SECONDS = 120
 MB = 1e6
 
-# With these, nothing that a case has set up expires while it is measured.
+# With these, nothing that a case has set up expires while it is measured, or is shed.
 NO_TIMEOUTS = [
-    word
-    for flag in ("driver-ttl", "offer-timeout", "search-timeout", "silent-driver-timeout")
-    for word in (f"--{flag}", "3600s")
+    "--driver-ttl=3600s",
+    "--offer-timeout=3600s",
+    "--search-timeout=3600s",
+    "--silent-driver-timeout=3600s",
+    "--overload-delay=3600s",
 ]
 
 
