@@ -49,6 +49,7 @@ static enum err admit(struct call *call, const struct route *route)
     if (route == NULL)
         return answer_unrouted(call);
     TRY(access_check(call, route));
+    TRY(node_admit(call->api->node, route->urgency, &call->diag));
     return follow(call, route);
 }
 

@@ -3,6 +3,7 @@
 #include "api/own.h"
 #include "api/ping_json.h"
 #include "api/session.h"
+#include "base/json_write.h"
 
 enum { STEPS_AT_ONCE = 64, PINGS_AT_ONCE = 4096, MESSAGE_ID_MAX = 256 };
 
@@ -15,6 +16,7 @@ struct phone {
     struct list waiting; /* Steps that must not overtake the pings on their way. */
     uint16_t steps, pings;
     bool has_pinged;
+    bool is_slowed; /* It was last asked to report less often than usual. */
     uint8_t category_len;
     char category[CATEGORY_MAX];
 };
@@ -115,6 +117,7 @@ static enum err take_step(struct phone *phone, struct slice verb, yyjson_val *me
     TRY(own_step(session_who(phone->session), &step, diag));
     if (!trip_id_parse(json_slice(yyjson_obj_get(message, "trip_uuid")), &trip))
         return FAIL(diag, ERR_INVALID, "trip_uuid: expected trip_ and a UUID");
+    TRY(node_admit(phone->api->node, URGENCY_TRIP, diag));
     if (phone->steps == STEPS_AT_ONCE)
         return FAIL(diag, ERR_UNAVAILABLE, "%d steps await their replies, which is the limit",
                     STEPS_AT_ONCE);
@@ -154,6 +157,19 @@ static void on_verdict(void *context, const struct verdict *verdict)
     free_if_done(phone);
 }
 
+/* A ping on a socket has no reply, so the phone is told only when the interval changes. */
+static void set_pace(struct phone *phone)
+{
+    unsigned seconds = node_ping_seconds(phone->api->node);
+    if (phone->is_slowed == (seconds > node_usual_ping_seconds(phone->api->node)))
+        return;
+    phone->is_slowed = !phone->is_slowed;
+    struct buf *out = json_begin(phone->api);
+    json_put_string(json_key(out, "type"), SLICE("pace"));
+    buf_put_int(json_key(out, "next_reporting_interval_seconds"), seconds);
+    websocket_send(phone->socket, json_end(phone->api));
+}
+
 static enum err take_ping(struct phone *phone, yyjson_val *message, struct slice id,
                           struct diag *diag)
 {
@@ -163,6 +179,8 @@ static enum err take_ping(struct phone *phone, yyjson_val *message, struct slice
         return FAIL(diag, ERR_FORBIDDEN, "driver_uuid: this socket is another driver's");
     if (phone->pings == PINGS_AT_ONCE)
         return FAIL(diag, ERR_UNAVAILABLE, PING_LOST);
+    TRY(node_admit(phone->api->node, URGENCY_PING, diag));
+    set_pace(phone);
     ping.driver = watch_key(&phone->watch);
     if (ping.category.len == 0)
         ping.category = (struct slice){phone->category, phone->category_len};

@@ -8,7 +8,6 @@
 enum {
     BATCH_MAX = 25000,
     CHUNK_PINGS = 256, /* Decoded and applied together, while they are still in the cache. */
-    USUAL_INTERVAL_SECONDS = 4,
 };
 
 /* Whom to answer, and how. */
@@ -26,13 +25,6 @@ struct intake {
     struct ping pings[CHUNK_PINGS];
 };
 
-/* Often enough that one lost ping does not take the driver off the map. */
-static unsigned interval_seconds(const struct api *api)
-{
-    int64_t seconds = node_options(api->node)->supply.ttl_ms * 2 / 5 / 1000;
-    return (unsigned)MAX(1, MIN(seconds, USUAL_INTERVAL_SECONDS));
-}
-
 static bool is_acknowledged(const struct verdict *verdict)
 {
     return verdict->refused == 0 || verdict->refused < verdict->count;
@@ -44,7 +36,7 @@ static void reply_in_proto(const struct sender *sender, const struct verdict *ve
     out->len = 0;
     for (size_t i = 0; i < verdict->refused; i++)
         proto_put_rejection(out, verdict->refusals[i].index, slice_of(verdict->refusals[i].reason));
-    proto_put_verdict(out, is_acknowledged(verdict), interval_seconds(sender->api));
+    proto_put_verdict(out, is_acknowledged(verdict), node_ping_seconds(sender->api->node));
     exchange_reply_grpc(sender->exchange, buf_slice(out));
 }
 
@@ -68,7 +60,8 @@ static void reply_in_json(const struct sender *sender, const struct verdict *ver
         put_rejections(out, verdict);
     buf_put(json_key(out, "acknowledged"),
             is_acknowledged(verdict) ? SLICE("true") : SLICE("false"));
-    buf_put_int(json_key(out, "next_reporting_interval_seconds"), interval_seconds(sender->api));
+    buf_put_int(json_key(out, "next_reporting_interval_seconds"),
+                node_ping_seconds(sender->api->node));
     reply_json(sender->exchange, 200, json_end(sender->api));
 }
 

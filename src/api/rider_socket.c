@@ -42,6 +42,7 @@ struct rider {
     char category[CATEGORY_MAX];
     struct seeker seeker;
     bool is_seeking;
+    bool was_shed; /* Its last push. */
 
     /* With a trip to follow. */
     struct watch watch;
@@ -94,9 +95,21 @@ static void on_cars(struct seeker *seeker, struct found found)
     free_if_done(rider);
 }
 
+/* Of a run of pushes that are shed, the rider is told once. */
+static bool is_shed(struct rider *rider)
+{
+    struct diag diag;
+    enum urgency urgency = rider->watch.topic != NULL ? URGENCY_TRIP : URGENCY_SEARCH;
+    enum err err = node_admit(rider->api->node, urgency, &diag);
+    if (err != OK && !rider->was_shed)
+        send_error(rider->api, rider->socket, (struct slice){0}, err, diag.text);
+    rider->was_shed = err != OK;
+    return rider->was_shed;
+}
+
 static void push_cars(struct rider *rider)
 {
-    if (rider->is_seeking || websocket_backlog(rider->socket) > BACKLOG_MAX)
+    if (rider->is_seeking || websocket_backlog(rider->socket) > BACKLOG_MAX || is_shed(rider))
         return;
     if (rider->watch.topic != NULL && rider->driver_len == 0) {
         send_cars(rider, (struct found){0});

@@ -50,7 +50,7 @@ const struct route routes[] = {
     ROUTE(HTTP, "GET", "/v1/triggers/*", get_trigger, SERVICE, SEARCH),
     ROUTE(HTTP, "POST", "/v1/triggers/*/replay", post_replay, SERVICE, BOOKING),
     ROUTE(SOCKET, "GET", "/driver", open_driver_socket, DRIVER | SERVICE, PING),
-    ROUTE(SOCKET, "GET", "/rider", open_rider_socket, RIDER | SERVICE, SEARCH),
+    ROUTE(SOCKET, "GET", "/rider", open_rider_socket, RIDER | SERVICE, TRIP),
     ROUTE(HTTP, "PUT", "/v1/suspensions/*", put_suspension, SERVICE, VITAL),
     ROUTE(HTTP, "DELETE", "/v1/suspensions/*", delete_suspension, SERVICE, VITAL),
     ROUTE(HTTP, "GET", "/v1/suspensions/*", get_suspension, SERVICE, SEARCH),

@@ -5,15 +5,6 @@
 
 enum protocol { HTTP, GRPC, SOCKET };
 
-/* What a route is for, in the order in which an overloaded server gives them up. */
-enum urgency {
-    URGENCY_SEARCH,  /* Searches, lists and reports. */
-    URGENCY_BOOKING, /* New work. */
-    URGENCY_PING,
-    URGENCY_TRIP,  /* Steps and reads of trips under way. */
-    URGENCY_VITAL, /* How operators see the server, and protect it. */
-};
-
 struct route {
     enum protocol protocol;
     struct slice method, path; /* A '*' in the path stands for one segment. */

@@ -139,6 +139,7 @@ enum err command_serve(const struct settings *settings, struct diag *diag)
         .triggers = &triggers,
         .ring = settings->ring,
         .redis = settings->redis,
+        .overload_delay_ms = settings->overload_delay_ms,
         .ready = on_ready,
         .drained = on_drained,
         .context = &service,

@@ -76,6 +76,9 @@ const struct setting setting_table[] = {
     {"offer-timeout", SERVE | SIM, SETTING_DURATION, AT(offer_timeout_ms), "TIME", "10s",
      "How long a driver has to answer an offer. The rider waits all of it if the driver does not.",
      1, DAY_MS},
+    {"overload-delay", SERVE, SETTING_DURATION, AT(overload_delay_ms), "TIME", "200ms",
+     "Work that keeps waiting this long means overload, and load is shed. Raise it to queue more "
+     "and refuse less.", 1, DAY_MS},
     {"search-timeout", SERVE | SIM, SETTING_DURATION, AT(search_timeout_ms), "TIME", "300s",
      "How long to look for a driver before a trip is UNFULFILLED.", 1, DAY_MS},
     {"silent-driver-timeout", SERVE, SETTING_DURATION, AT(silent_driver_timeout_ms), "TIME", "120s",
@@ -140,6 +143,8 @@ const struct setting setting_table[] = {
      "How many cities to generate.", 1, 10000},
     {"rate", LOAD, SETTING_NUMBER, AT(load.rate), "N", "10",
      "Ride requests a second in generated cities; 0 sends only pings.", 0, 1e6},
+    {"searches", LOAD, SETTING_NUMBER, AT(load.searches), "N", "0",
+     "Searches a second, each for the ten drivers nearest to some rider.", 0, 1e6},
     {"duration", LOAD, SETTING_DURATION, AT(load.duration_ms), "TIME", "30s",
      "How long riders keep coming in generated cities.", 1, 30 * DAY_MS},
     {"ping-interval", LOAD, SETTING_DURATION, AT(load.ping_interval_ms), "TIME", "4s",

@@ -51,6 +51,7 @@ struct settings {
     struct redis_options redis;
     int64_t driver_ttl_ms;
     int64_t offer_timeout_ms;
+    int64_t overload_delay_ms;
     int64_t search_timeout_ms;
     int64_t silent_driver_timeout_ms;
     const char *default_category;

@@ -130,6 +130,11 @@ struct events *feed_events(struct feed *feed)
     return feed->events;
 }
 
+uint64_t feed_head(const struct feed *feed, uint32_t shard)
+{
+    return feed->heads[shard].added_id;
+}
+
 const char *feed_trouble(const struct feed *feed)
 {
     for (size_t i = 0; i < feed->shard_count; i++)

@@ -15,6 +15,9 @@ void feed_run_triggers(struct feed *feed);
 
 struct events *feed_events(struct feed *feed);
 
+/* The added_id up to which this process has followed the shard. */
+uint64_t feed_head(const struct feed *feed, uint32_t shard);
+
 /* Why something has stopped following, or NULL. */
 const char *feed_trouble(const struct feed *feed);
 

@@ -31,6 +31,7 @@ struct shard {
     struct membership seen;
     bool is_probing, is_looking;
     size_t queued, queued_bytes; /* In its lanes. */
+    struct store_progress progress;
 };
 
 struct store {
@@ -75,6 +76,7 @@ static void route_write(struct store *store, struct write *write)
     uint32_t shard =
         is_update ? write->update->shard : store_shard_of(store, write->cells[0].key.row);
     store->shards[shard].queued_bytes += bytes_of(write);
+    store->shards[shard].progress.begun += write->count > 0;
     submit(store, shard, is_update ? DB_INDEXES : DB_CELLS, &write->link);
 }
 
@@ -110,6 +112,10 @@ static bool may_wait(int64_t *parked_ms)
 static void finish_write(struct store *store, uint32_t shard, struct write *write)
 {
     store->shards[shard].queued_bytes -= bytes_of(write);
+    struct store_progress *progress = &store->shards[shard].progress;
+    progress->ended += write->count > 0;
+    if (write->count > 0 && write->result == OK && !write->is_repeat)
+        progress->last_added_id = write->cells[write->count - 1].added_id;
     if (write->result == ERR_MOVED && may_wait(&write->parked_ms)) {
         list_push(&store->parked_writes, &write->link);
         return;
@@ -356,6 +362,11 @@ enum err store_admit(const struct store *store, uint32_t shard, struct diag *dia
                     "shard %u has %d operations or %d MB queued, which is its limit", shard,
                     QUEUED_MAX, QUEUED_BYTES_MAX >> 20);
     return OK;
+}
+
+struct store_progress store_progress(const struct store *store, uint32_t shard)
+{
+    return store->shards[shard].progress;
 }
 
 uint32_t store_shard_count(const struct store *store)

@@ -41,6 +41,13 @@ void store_read(struct store *store, struct read *read);
  * is already under way goes on, and is bounded by the number of open trips. */
 enum err store_admit(const struct store *store, uint32_t shard, struct diag *diag);
 
+/* How far a shard has got with the cells of this process. */
+struct store_progress {
+    uint64_t begun, ended;  /* Writes. */
+    uint64_t last_added_id; /* Of the last cell that one of them stored. */
+};
+struct store_progress store_progress(const struct store *store, uint32_t shard);
+
 uint32_t store_shard_count(const struct store *store);
 
 /* The shard that had the row when we last heard. */

@@ -21,6 +21,8 @@ HAILER = Path(os.environ.get("HAILER", ROOT / "build/hailer")).resolve()
 
 # How long anything may take before a test gives up. Generous, for sanitizers on a busy machine.
 PATIENCE_S = 30
+# A slow machine must not look like overload. A test of shedding gives the flag, which wins.
+NEVER_SHED = {"HAILER_OVERLOAD_DELAY": "3600s"}
 
 EARTH_RADIUS_M = 6_371_007.18
 HERE = (37.774929, -122.419418)
@@ -154,7 +156,7 @@ class Server:
         self.log = ""
         self.process = subprocess.Popen(
             [HAILER, *self.arguments],
-            env=environment(self.env),
+            env=environment({**NEVER_SHED, **(self.env or {})}),
             stdin=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
