@@ -117,8 +117,8 @@ TEST(drivers_slow_down_within_their_freshness)
                         governor_ping_seconds(&at_ease, ttl_ms), ttl_ms * 7 / 10000);
 }
 
-/* One queue that does a millisecond of work each millisecond. A booking is a sixth of its trip's
- * work, and the rest comes back a second later as steps. */
+/* One queue that does a millisecond of work each millisecond. As with a trip's cells, half of the
+ * work comes with the booking, and the rest comes back a second later as steps. */
 struct model {
     struct governor governor;
     struct rng rng;
@@ -129,10 +129,10 @@ struct model {
 
 static void run_model(struct model *model, double load, int seconds)
 {
-    double bookings_per_look = load * LOOK_MS * 1000 / (double)(6 * model->booking_us);
+    double bookings_per_look = load * LOOK_MS * 1000 / (double)(2 * model->booking_us);
     for (int second = 0; second < seconds; second++) {
         for (size_t look = 0; look < ARRAY_LEN(model->booked); look++) {
-            unsigned steps = 5 * model->booked[look];
+            unsigned steps = model->booked[look];
             unsigned asked = (unsigned)(bookings_per_look * rng_between(&model->rng, 0.5, 1.5));
             model->shed_steps += shed_of(&model->governor, URGENCY_TRIP, steps);
             model->booked[look] = asked - shed_of(&model->governor, URGENCY_BOOKING, asked);
@@ -150,7 +150,7 @@ TEST(at_three_times_capacity_it_stays_busy_and_then_recovers)
 {
     for (uint64_t seed = 0; seed < 20; seed++) {
         struct model model = {.governor.limit_ms = LIMIT_MS, .rng = {seed}};
-        model.booking_us = 20 + rng_below(&model.rng, 100);
+        model.booking_us = 50 + rng_below(&model.rng, 200);
         run_model(&model, 0.9, 10);
         assert_false(model.governor.is_shedding);
         run_model(&model, 3, 10);
