@@ -40,7 +40,7 @@ class Stack:
         self.search, self.s3 = OpenSearch(), S3()
 
     def start(self, port: int) -> None:
-        with ThreadPoolExecutor() as pool:
+        with ThreadPoolExecutor(2) as pool:  # OpenSearch takes as long as all the rest.
             servers = (self.search, self.kafka, self.s3, self.database, self.redis)
             list(pool.map(self.cleanup.enter_context, servers))
         rights = "REPLICATION SLAVE, REPLICATION CLIENT"

@@ -1,5 +1,6 @@
 # Of two pods, one relay works and one stands by, and the sinks share the partitions. Each waits out
-# a failure of the far side by itself, so none has a liveness probe.
+# a failure of the far side by itself, so none has a liveness probe. The relay restarts until the
+# ring's first start has made the store.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -1,6 +1,5 @@
 """What `make stack-up` and `make stack-down` run."""
 
-import json
 import socket
 import subprocess
 import sys
@@ -8,8 +7,7 @@ import tempfile
 from pathlib import Path
 
 from harness import ROOT, TRIPS, eventually, run
-from ring_client import Client
-from sinks import SEARCH
+from ring_client import Client, Traffic
 from throwaway import free_port
 
 HERE = (40.758, -73.985)
@@ -35,13 +33,11 @@ def test_a_ride_through_haproxy_reaches_the_index_and_the_archive(serve, tmp_pat
     ]
     assert len(started) == 12
 
-    trip = front.book("rider", HERE)
-    eventually(lambda: front.ping(["driver"], HERE) or front.trip(trip)["offered_driver"])
-    front.step(trip, "driver", "accept", "arrive", "start", "complete")
+    with Traffic(front, [HERE], rides_per_s=0.001, searches_per_s=1) as traffic:
+        (trip,) = eventually(lambda: traffic.trips, timeout=120)
 
     def is_indexed():
-        status, text = front.call(f"{SEARCH}?state=BILLED")
-        return status == 200 and [each["trip_uuid"] for each in json.loads(text)["trips"]] == [trip]
+        return trip in run("trips", "search", *printed["OpenSearch"], "--state", "BILLED").stdout
 
     def is_archived():
         data = Path(tempfile.mkdtemp(dir=tmp_path))

@@ -40,7 +40,7 @@ def manifests():
 
 @contextlib.contextmanager
 def container(arguments, variables, log):
-    """Gives a function that waits for a path to get one of some statuses."""
+    """Gives a function that waits for a URL to answer with a given status."""
     ours = {name for name in variables if name.startswith("HAILER_")}
     assert ours <= set(re.findall(r"HAILER_\w+", run("settings").stdout))
 
@@ -52,7 +52,7 @@ def container(arguments, variables, log):
     with log.open("w") as output:
         process = subprocess.Popen([HAILER, *arguments], env=variables, stderr=output)
     try:
-        yield lambda url: eventually(lambda: status(urlsplit(url)))
+        yield lambda url, wanted: eventually(lambda: status(urlsplit(url)) == wanted)
     finally:
         process.kill()
         process.wait()
@@ -84,62 +84,54 @@ def test_the_compose_service_becomes_healthy(tmp_path):
     service = json.loads(tool("docker-compose", *flags, HAILER_SECRET=SECRET))["services"]["hailer"]
     assert service["volumes"][0]["target"] == IMAGE_VARIABLES["HAILER_DATA"]
     variables = IMAGE_VARIABLES | service["environment"] | {"HAILER_DATA": str(tmp_path / "data")}
-    with container(service["command"], variables, tmp_path / "log") as status:
-        eventually(lambda: status(service["healthcheck"]["test"][-1]) == 200)
-        assert status(f"http://{HUB}:{service['ports'][0]['target']}/v1/ring") == 401
+    with container(service["command"], variables, tmp_path / "log") as answers:
+        answers(service["healthcheck"]["test"][-1], 200)
+        answers(f"http://{HUB}:{service['ports'][0]['target']}/v1/ring", 401)
+
+
+def pod_container(spec, folder):
+    """The pod's address is HUB, and its ConfigMap is in `folder`."""
+    values = {"POD_IP": HUB, "HAILER_MYSQL_PASSWORD": PASSWORD}
+    variables = {each["name"]: values.get(each["name"], SECRET) for each in spec["env"]}
+    mount = spec["volumeMounts"][0]["mountPath"]
+    arguments = [
+        re.sub(r"\$\((\w+)\)", lambda name: variables[name[1]], word).replace(mount, str(folder))
+        for word in spec["args"]
+    ]
+    return container(arguments, IMAGE_VARIABLES | variables, folder / f"{spec['name']}.log")
+
+
+def localised(config, database):
+    def our_shard(_):
+        return f"{database.address}/{database.create_shard().database}"
+
+    config = re.sub(r"db\d\.example\.com/\w+", our_shard, config)
+    return re.sub(r"\w+\.example\.com", "127.0.0.1", config)
 
 
 @pytest.fixture
-def pod(manifests, tmp_path):
-    """`with pod(name)` runs a Deployment's containers, and gives each with its status function."""
+def _empty_database():
+    """Made here and not in the isolated child, which would leave it behind."""
     template(FLAVORS["mariadb"])
+
+
+@pytest.mark.usefixtures("_empty_database")
+@isolated
+def test_the_pods_answer_their_probes(manifests, tmp_path):
     objects = list(yaml.safe_load_all(manifests))
     (config,) = (each["data"]["hailer.conf"] for each in objects if each["kind"] == "ConfigMap")
-    deployments = {
-        each["metadata"]["name"]: each for each in objects if each["kind"] == "Deployment"
-    }
+    pods = [each["spec"]["template"] for each in objects if each["kind"] == "Deployment"]
+    node, *exporters = (spec for pod in pods for spec in pod["spec"]["containers"])
+    ports = {port["name"]: port["containerPort"] for port in node["ports"]}
 
-    def start(spec):
-        values = {"POD_IP": HUB, "HAILER_MYSQL_PASSWORD": PASSWORD}
-        variables = {each["name"]: values.get(each["name"], SECRET) for each in spec["env"]}
-        mount = spec["volumeMounts"][0]["mountPath"]
-        arguments = [
-            re.sub(r"\$\((\w+)\)", lambda name: variables[name[1]], word).replace(
-                mount, str(tmp_path)
-            )
-            for word in spec["args"]
-        ]
-        return container(arguments, IMAGE_VARIABLES | variables, tmp_path / f"{spec['name']}.log")
-
-    @contextlib.contextmanager
-    def started(name):
-        with Host("mariadb") as database, contextlib.ExitStack() as stack:
-
-            def our_shard(_):
-                return f"{database.address}/{database.create_shard().database}"
-
-            ours = re.sub(r"db\d\.example\.com/\w+", our_shard, config)
-            (tmp_path / "hailer.conf").write_text(re.sub(r"\w+\.example\.com", "127.0.0.1", ours))
-            specs = deployments[name]["spec"]["template"]["spec"]["containers"]
-            yield [(spec, stack.enter_context(start(spec))) for spec in specs]
-
-    return started
-
-
-@isolated
-def test_a_node_answers_its_probes(pod):
-    with pod("hailer") as [(spec, status)]:
-        ports = {port["name"]: port["containerPort"] for port in spec["ports"]}
-        for kind in ("startupProbe", "livenessProbe", "readinessProbe"):
-            probe = spec[kind]["httpGet"]
-            url = f"http://{HUB}:{ports[probe['port']]}{probe['path']}"
-            eventually(lambda url=url: status(url) == 200)
-        assert status(f"http://{HUB}:{ports['http']}/v1/ring") == 401
-        socket.create_connection((HUB, ports["ring"])).close()
-
-
-@isolated
-def test_the_relay_and_the_sinks_start_and_wait_for_kafka(pod):
-    with pod("hailer-export") as containers:
-        for spec, status in containers:
-            assert status(spec["readinessProbe"]["exec"]["command"][-1]) in (200, 503)
+    with Host("mariadb") as database:
+        (tmp_path / "hailer.conf").write_text(localised(config, database))
+        with pod_container(node, tmp_path) as answers:
+            for kind in ("startupProbe", "livenessProbe", "readinessProbe"):
+                probe = node[kind]["httpGet"]
+                answers(f"http://{HUB}:{ports[probe['port']]}{probe['path']}", 200)
+            answers(f"http://{HUB}:{ports['http']}/v1/ring", 401)
+            socket.create_connection((HUB, ports["ring"])).close()
+        for exporter in exporters:
+            with pod_container(exporter, tmp_path) as answers:
+                answers(exporter["readinessProbe"]["exec"]["command"][-1], 503)  # No Kafka.
