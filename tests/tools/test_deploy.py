@@ -90,14 +90,16 @@ def test_the_compose_service_becomes_healthy(tmp_path):
 
 
 def pod_container(spec, folder):
-    """The pod's address is HUB, and its ConfigMap is in `folder`."""
+    """HUB is the pod's address and all of the headless Service. Its ConfigMap is in `folder`."""
     values = {"POD_IP": HUB, "HAILER_MYSQL_PASSWORD": PASSWORD}
     variables = {each["name"]: values.get(each["name"], SECRET) for each in spec["env"]}
     mount = spec["volumeMounts"][0]["mountPath"]
-    arguments = [
-        re.sub(r"\$\((\w+)\)", lambda name: variables[name[1]], word).replace(mount, str(folder))
-        for word in spec["args"]
-    ]
+
+    def expanded(word):
+        word = re.sub(r"\$\((\w+)\)", lambda name: variables[name[1]], word)
+        return word.replace(mount, str(folder)).replace("=hailer-ring:", f"={HUB}:")
+
+    arguments = map(expanded, spec["args"])
     return container(arguments, IMAGE_VARIABLES | variables, folder / f"{spec['name']}.log")
 
 
@@ -106,7 +108,7 @@ def localised(config, database):
         return f"{database.address}/{database.create_shard().database}"
 
     config = re.sub(r"db\d\.example\.com/\w+", our_shard, config)
-    return re.sub(r"\w+\.example\.com", "127.0.0.1", config)
+    return re.sub(r"\w+\.example\.com", "127.0.0.1", config) + "s3-endpoint = http://127.0.0.1\n"
 
 
 @pytest.fixture
