@@ -5,7 +5,6 @@ set(HAILER_SANITIZE "" CACHE STRING "Sanitizer: address (with undefined behaviou
 option(HAILER_LTO "Optimise the hailer executable across files" OFF)
 option(HAILER_TESTS "Build the unit tests (needs cmocka)" ON)
 
-include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/flags.cmake)
@@ -46,9 +45,6 @@ if(main)
     add_executable(hailer ${main})
     target_link_libraries(hailer PRIVATE hailer_cli)
     hailer_enable_lto(hailer)
-    install(TARGETS hailer)
-    install(FILES LICENSE NOTICE TYPE DOC)
-    install(DIRECTORY proto DESTINATION ${CMAKE_INSTALL_DATADIR}/hailer)
 endif()
 
 # bench/NAME.c becomes bench_NAME, built on request.

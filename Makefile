@@ -28,7 +28,7 @@ STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 .PHONY: all run test test-stack test-tools lint format sanitize sanitize-address sanitize-thread \
-	sanitize-stack bench install clean
+	sanitize-stack bench install deb stack-up stack-down clean
 .NOTPARALLEL:
 
 all:
@@ -38,6 +38,13 @@ all:
 
 run: all
 	$(BUILD)/hailer serve $(ARGS)
+
+stack-up: all
+	@scripts/setup stack export
+	@HAILER=$(BUILD)/hailer $(PYTHON) scripts/local_stack.py up $(ARGS)
+
+stack-down:
+	@$(PYTHON) scripts/local_stack.py down $(ARGS)
 
 test:
 	@scripts/setup test
@@ -98,7 +105,11 @@ bench: all
 	HAILER=$(BUILD)/hailer $(PYTHON) bench/run --json $(BUILD)/bench.json $(ARGS)
 
 install: all
-	cmake --install $(BUILD) --prefix $(PREFIX)
+	@packaging/install $(BUILD)/hailer $(PREFIX)
+
+deb: all
+	@scripts/setup deb
+	@packaging/deb/build $(BUILD)/hailer $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

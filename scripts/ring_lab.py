@@ -9,15 +9,14 @@ def trial():
 import contextlib
 import itertools
 import os
-import re
 import signal
-import socket
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from haproxy_servers import Proxy
 from mysql_servers import PASSWORD, PRIVILEGES, ROOT, USER, Host, shard_flags
 from redis_servers import Redis
 from ring_client import Client, Point, where
@@ -25,8 +24,6 @@ from ring_network import HUB, Machine
 from throwaway import PATIENCE_S, wait_until
 
 HAILER = Path(os.environ.get("HAILER", ROOT / "build/hailer")).resolve()
-HAPROXY = ROOT / ".deps/bin/haproxy"
-CONFIG = ROOT / "docs/haproxy.cfg"
 HTTP_PORT, RING_PORT = 8080, 7946
 AREA_HEIGHT_DEG = 180 / 1024
 
@@ -93,19 +90,6 @@ class Node(Client):
         return str(self.get(f"/v1/ring?{where(at)}")["owner"])
 
 
-def proxy_config(nodes: Sequence[Node], control: Path) -> str:
-    """docs/haproxy.cfg, with each back end's first server as the pattern for ours."""
-
-    def servers(first: re.Match[str]) -> str:
-        return "".join(
-            first[1].replace("node1", f"node{n}").replace("10.0.0.1", node.machine.ip)
-            for n, node in enumerate(nodes, 1)
-        )
-
-    config = re.sub(r"(?m)^( +server .*\n)( +server .*\n)*", servers, CONFIG.read_text())
-    return f"global\n    stats socket {control}\n{config}"
-
-
 class Lab:
     """`with` starts it all, and removes every trace. `front` is a client of HAProxy."""
 
@@ -157,23 +141,12 @@ class Lab:
             self._stack.callback(node.kill)
 
     def _start_proxy(self) -> None:
-        if not HAPROXY.exists():
-            raise RuntimeError(f"{HAPROXY} is missing: run scripts/setup stack")
-        config = self._folder / "haproxy.cfg"
-        config.write_text(proxy_config(self.nodes, self._folder / "control"))
-        with (self._folder / "haproxy.log").open("ab") as log:
-            proxy = subprocess.Popen([HAPROXY, "-db", "-f", config], stdout=log, stderr=log)
-        self._stack.enter_context(proxy)
-        self._stack.callback(proxy.kill)
-        wait_until((self._folder / "control").exists, "HAProxy to start")
+        servers = [f"{node.host}:{node.port}" for node in self.nodes]
+        self._proxy = self._stack.enter_context(Proxy(f":{HTTP_PORT}", servers))
 
     def in_service(self) -> list[Node]:
         """The nodes that HAProxy sends calls to."""
-        with socket.socket(socket.AF_UNIX) as control:
-            control.connect(str(self._folder / "control"))
-            control.sendall(b"show stat\n")
-            up = re.findall(r"^http,node(\d+),.*?,UP\b", control.makefile().read(), re.MULTILINE)
-        return [self.nodes[int(number) - 1] for number in up]
+        return [self.nodes[place] for place in self._proxy.in_service()]
 
     def others(self, *nodes: Node) -> list[Node]:
         return [node for node in self.nodes if node not in nodes]

@@ -23,7 +23,10 @@ def wait_until(is_done: Callable[[], object], what: str) -> None:
 
 
 def free_port() -> int:
+    """It is left in TIME_WAIT, so that for a minute the kernel draws it for nobody else."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
         return int(listener.getsockname()[1])
 
 
