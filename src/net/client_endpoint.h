@@ -2,11 +2,24 @@
 #pragma once
 
 #include "net/address.h"
+#include "net/stream.h"
 
+enum { ENDPOINT_TEXT_SIZE = 264 };
+
+/* Copies share `tls`, so the original must outlive them. */
 struct endpoint {
     struct sockaddr_storage address;
-    char authority[264]; /* HOST:PORT, as the Host header gives it. */
+    char authority[ENDPOINT_TEXT_SIZE]; /* HOST:PORT, as the Host header gives it. */
+    char host[ENDPOINT_TEXT_SIZE];      /* What its certificate must name. */
+    struct tls *tls;                    /* NULL for plaintext. */
 };
 
-/* Reads http://HOST[:PORT][/], where the scheme may be left out. May block, to resolve the name. */
-enum err endpoint_parse(const char *url, struct endpoint *out, struct diag *diag);
+/* Reads http[s]://HOST[:PORT][/], where http:// may be left out. `ca_file` has the certificates to
+ * trust, or is NULL for the system's. May block, to resolve the name and to read that file. */
+enum err endpoint_init(struct endpoint *endpoint, const char *url, const char *ca_file,
+                       struct diag *diag);
+void endpoint_fini(struct endpoint *endpoint);
+
+/* stream_connect(), with TLS if the URL asked for it. `protocol` is for ALPN. */
+void endpoint_dial(const struct endpoint *endpoint, const char *protocol, struct stream *stream,
+                   struct stream_hub *hub, const struct stream_handlers *handlers);

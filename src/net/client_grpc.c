@@ -38,13 +38,13 @@ static void end_call(struct call *call, enum grpc_status status, struct slice re
 }
 
 /* Calls that the callbacks make belong to the next connection, and are left alone. */
-static void fail_calls(struct grpc_client *client, int error)
+static void fail_calls(struct grpc_client *client, const char *trouble)
 {
     list_splice(&client->submitted, &client->waiting);
     client->uploading = NULL;
     while (!list_is_empty(&client->submitted))
         end_call(CONTAINER_OF(list_shift(&client->submitted), struct call, link), GRPC_UNAVAILABLE,
-                 slice_of(uv_strerror(error)));
+                 slice_of(trouble));
 }
 
 /* Receiving */
@@ -154,7 +154,7 @@ static bool submit_next(struct grpc_client *client)
 
     const nghttp2_nv fields[] = {
         field(":method", "POST"),
-        field(":scheme", "http"),
+        field(":scheme", client->endpoint.tls != NULL ? "https" : "http"),
         field(":authority", client->endpoint.authority),
         field(":path", call->method),
         field("content-type", "application/grpc"),
@@ -193,7 +193,7 @@ static void on_closed(struct stream *stream, int status)
     if (client->is_abandoned)
         free(client);
     else
-        fail_calls(client, status < 0 ? status : UV_ECONNRESET);
+        fail_calls(client, status < 0 ? stream_trouble(stream) : uv_strerror(UV_ECONNRESET));
 }
 
 static void dial(struct grpc_client *client)
@@ -214,7 +214,7 @@ static void dial(struct grpc_client *client)
     nghttp2_session_callbacks_del(callbacks);
     nghttp2_submit_settings(client->session, NGHTTP2_FLAG_NONE, &no_push, 1);
 
-    stream_connect(&client->stream, client->hub, &handlers, &client->endpoint.address);
+    endpoint_dial(&client->endpoint, "h2", &client->stream, client->hub, &handlers);
 }
 
 struct grpc_client *grpc_client_new(struct stream_hub *hub, const struct endpoint *endpoint)
@@ -230,7 +230,7 @@ struct grpc_client *grpc_client_new(struct stream_hub *hub, const struct endpoin
 void grpc_client_free(struct grpc_client *client)
 {
     client->is_abandoned = true;
-    fail_calls(client, UV_ECANCELED);
+    fail_calls(client, uv_strerror(UV_ECANCELED));
     if (client->session != NULL)
         stream_close(&client->stream);
     else

@@ -74,13 +74,13 @@ static void on_ended(struct stream *stream)
 }
 
 /* Calls that the callbacks make belong to the next connection, and are left alone. */
-static void fail_calls(struct http_client *client, int status)
+static void fail_calls(struct http_client *client, int status, const char *trouble)
 {
     const struct list *last = client->calls.prev;
     for (bool is_last = list_is_empty(&client->calls); !is_last;) {
         struct http_call *call = CONTAINER_OF(list_shift(&client->calls), struct http_call, link);
         is_last = &call->link == last;
-        call->done(call, status, (struct slice){0});
+        call->done(call, status, slice_of(trouble));
     }
 }
 
@@ -90,8 +90,10 @@ static void on_closed(struct stream *stream, int status)
     client->has_stream = false;
     if (client->is_abandoned)
         free(client);
+    else if (status < 0)
+        fail_calls(client, status, stream_trouble(stream));
     else
-        fail_calls(client, status < 0 ? status : client->failure);
+        fail_calls(client, client->failure, uv_strerror(client->failure));
 }
 
 static void dial(struct http_client *client)
@@ -105,7 +107,7 @@ static void dial(struct http_client *client)
     client->parser.data = client;
     client->failure = UV_ECONNRESET;
     client->has_stream = true;
-    stream_connect(&client->stream, client->hub, &handlers, &client->endpoint.address);
+    endpoint_dial(&client->endpoint, "http/1.1", &client->stream, client->hub, &handlers);
 }
 
 struct http_client *http_client_new(struct stream_hub *hub, const struct endpoint *endpoint)
@@ -120,7 +122,7 @@ struct http_client *http_client_new(struct stream_hub *hub, const struct endpoin
 void http_client_free(struct http_client *client)
 {
     client->is_abandoned = true;
-    fail_calls(client, UV_ECANCELED);
+    fail_calls(client, UV_ECANCELED, uv_strerror(UV_ECANCELED));
     buf_fini(&client->body);
     if (client->has_stream)
         stream_close(&client->stream);

@@ -19,7 +19,7 @@ struct http_request {
 /* Embedded in its owner, who sets the callbacks. It must not move until `done` has run. */
 struct http_call {
     /* Once, and last. `status` is the reply's, or a libuv error if none came whole; the server may
-     * have acted all the same. `body` is borrowed. */
+     * have acted all the same. `body` is borrowed; with an error, it is static words for it. */
     void (*done)(struct http_call *call, int status, struct slice body);
 
     /* Optional. Takes the body of a 200 as it arrives, instead of `done`, starting with an empty

@@ -4,7 +4,7 @@
 #include "net/http2.h"
 #include "net/status.h"
 
-enum { FIELDS_MAX = 5 };
+enum { FIELDS_MAX = 5 + SERVER_ADDED_HEADERS_MAX };
 
 struct head {
     nghttp2_nv fields[FIELDS_MAX];
@@ -93,6 +93,10 @@ static struct head start_head(const struct http2_exchange *exchange, struct slic
     /* No cache sits on a gRPC call. */
     if (!exchange->base.is_grpc)
         add(&head, SLICE("date"), server_date(exchange->http->connection->server));
+    for (struct slice added = buf_slice(&exchange->base.added); added.len > 0;) {
+        struct header header = exchange_take_added(&added);
+        add(&head, header.name, header.value);
+    }
     return head;
 }
 
