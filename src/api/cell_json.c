@@ -47,7 +47,8 @@ enum err cell_check_body(struct slice text, struct diag *diag)
     TRY(check_size(text, diag));
     struct json_scan scan = json_scan_begin(text);
     json_scan_value(&scan);
-    return json_scan_end(&scan, diag);
+    TRY(json_scan_end(&scan, diag));
+    return scan.deepest > JSON_DEPTH_MAX ? json_refuse_depth(diag) : OK;
 }
 
 /* Passes one value, whatever is wrong with it, and gives the text of each of its members. */
@@ -84,7 +85,10 @@ static enum err scan_cell(struct json_scan *scan, struct arena *arena, struct ce
                           struct diag *diag)
 {
     struct slice values[MEMBERS] = {0};
+    scan->deepest = 0;
     TRY(scan_members(scan, arena, values, diag));
+    if (scan->deepest > JSON_DEPTH_MAX)
+        return json_refuse_depth(diag);
     TRY(parse_name(values[ROW], ROW, arena, &out->key.row, diag));
     TRY(parse_name(values[COLUMN], COLUMN, arena, &out->key.column, diag));
     TRY(cell_parse_ref(values[REF], "ref_key", &out->key.ref, diag));

@@ -24,6 +24,29 @@ static yyjson_alc allocator_of(struct arena *arena)
     return (yyjson_alc){arena_malloc, arena_realloc, arena_keep, arena};
 }
 
+/* Values lie in one array, each container before its contents. One with few of those, such as each
+ * ping of a batch, cannot be too deep, and is passed in one step. */
+static bool is_too_deep(yyjson_val *root)
+{
+    const yyjson_val *ends[JSON_DEPTH_MAX];
+    size_t depth = 0;
+    yyjson_val *at = root;
+    do {
+        yyjson_val *next = unsafe_yyjson_get_next(at);
+        if (!yyjson_is_ctn(at) || depth + (size_t)(next - at) <= JSON_DEPTH_MAX) {
+            at = next;
+        } else if (depth == JSON_DEPTH_MAX) {
+            return true;
+        } else {
+            ends[depth++] = next;
+            at = unsafe_yyjson_get_first(at);
+        }
+        while (depth > 0 && at == ends[depth - 1])
+            depth--;
+    } while (depth > 0);
+    return false;
+}
+
 enum err json_parse_object(struct slice text, struct arena *arena, yyjson_val **object,
                            struct diag *diag)
 {
@@ -37,7 +60,7 @@ enum err json_parse_object(struct slice text, struct arena *arena, yyjson_val **
     *object = yyjson_doc_get_root(doc);
     if (!yyjson_is_obj(*object))
         return FAIL(diag, ERR_INVALID, "expected a JSON object");
-    return OK;
+    return is_too_deep(*object) ? json_refuse_depth(diag) : OK;
 }
 
 bool json_unquote(struct slice value, struct arena *arena, struct slice *out)

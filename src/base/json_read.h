@@ -8,8 +8,10 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/json_scan.h"
 
-/* Parses `text`, which must be an object. The values live in `arena`; `text` is not kept. */
+/* Parses `text`, which must be an object of at most JSON_DEPTH_MAX levels. The values live in
+ * `arena`; `text` is not kept. */
 enum err json_parse_object(struct slice text, struct arena *arena, yyjson_val **object,
                            struct diag *diag);
 

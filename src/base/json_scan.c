@@ -175,11 +175,17 @@ struct slice json_scan_value(struct json_scan *scan)
             buf_put_char(open, scan->at[-1]);
         else if (!pass_scalar(scan))
             fault(scan);
+        scan->deepest = MAX(scan->deepest, open->len);
         while (open->len > 0 && !(open->data[open->len - 1] == '{' ? json_scan_member(scan, &name)
                                                                    : json_scan_item(scan)))
             open->len--;
     } while (open->len > 0);
     return (struct slice){first, scan->is_malformed ? 0 : (size_t)(scan->at - first)};
+}
+
+enum err json_refuse_depth(struct diag *diag)
+{
+    return FAIL(diag, ERR_INVALID, "expected JSON that is nested at most %d deep", JSON_DEPTH_MAX);
 }
 
 struct json_scan json_scan_begin(struct slice text)

@@ -7,10 +7,18 @@
 #include "base/buf.h"
 #include "base/error.h"
 
+/* Of arrays and objects within each other, in what clients send. We recurse on none of it, but
+ * those who read it back do. */
+enum { JSON_DEPTH_MAX = 256 };
+
+/* Words that limit, and returns ERR_INVALID. */
+enum err json_refuse_depth(struct diag *diag);
+
 struct json_scan {
     const char *start, *at, *end;
     bool is_malformed; /* Then `at` stays at the fault, and every call finds nothing. */
     struct buf open;   /* The brackets that the value under way has yet to close. */
+    size_t deepest;    /* Of the values passed. */
 };
 
 /* Borrows `text`. */

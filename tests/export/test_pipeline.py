@@ -27,7 +27,7 @@ def test_the_largest_and_the_oddest_cells_pass_through(
         b' {\r\n\t"a": 1.10\n}\n',
         b"\t[1e999] ",
         b'"\\ud800"',
-        b"[" * 2000 + b"]" * 2000,
+        b"[" * 256 + b"]" * 256,
     ]
     for ref, body in enumerate(bodies):
         assert server.request("PUT", f"/v1/cells/{'r' * 64}/a%0A%22b/{ref}", body).status == 201
