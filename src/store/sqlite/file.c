@@ -112,6 +112,20 @@ static enum err lock_folder(struct sqlite_file *file, const char *folder, struct
     return FAIL(diag, ERR_UNAVAILABLE, "cannot lock %s: %s", folder, strerror(errno));
 }
 
+/* New files are private by the umask, but one that was copied in may not be. The folder is left as
+ * it is, since it may be one that holds other things. If this fails, the file is another user's. */
+static void make_private(int folder_fd)
+{
+    static const char *const names[] = {
+        SQLITE_CELLS_FILE,     SQLITE_CELLS_FILE "-wal",     SQLITE_CELLS_FILE "-shm",
+        SQLITE_FOLLOWERS_FILE, SQLITE_FOLLOWERS_FILE "-wal", SQLITE_FOLLOWERS_FILE "-shm",
+    };
+    struct stat found;
+    for (size_t i = 0; i < ARRAY_LEN(names); i++)
+        if (fstatat(folder_fd, names[i], &found, 0) == 0 && (found.st_mode & (S_IRWXG | S_IRWXO)))
+            fchmodat(folder_fd, names[i], found.st_mode & S_IRWXU, 0);
+}
+
 /* Refuses what is not ours before anything is written to it. */
 static enum err check_format(struct sqlite_file *file, const char *path, bool *is_new,
                              struct diag *diag)
@@ -175,6 +189,7 @@ static enum err connect_to(struct sqlite_file *file, const char *path, enum db_r
     TRY(check_format(file, path, &is_new, diag));
     if (role != DB_CELLS)
         return OK;
+    make_private(file->lock_fd);
     TRY(run(file, settings[role], diag));
     return is_new ? run(file, tables, diag) : sync_log(file, diag);
 }
