@@ -104,29 +104,6 @@ def template(flavor: Flavor) -> tempfile.TemporaryDirectory[str]:
     return folder
 
 
-class Authority:
-    """A certificate authority. `certificate` is the file for --mysql-ca."""
-
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.folder = folder
-        self.certificate, self._key = self._issue("authority")
-
-    def _issue(self, name: str, *options: str | Path) -> tuple[Path, Path]:
-        certificate, key = self.folder / f"{name}.pem", self.folder / f"{name}.key"
-        new_key = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes")
-        files = ("-keyout", key, "-out", certificate)
-        run("openssl", "req", "-x509", *new_key, "-subj", f"/CN={name}", *files, *options)
-        return certificate, key
-
-    def server_options(self, name: str = "IP:127.0.0.1") -> list[str]:
-        """The options of a server whose certificate is for `name`, as IP:... or DNS:..."""
-        signer = ("-CA", self.certificate, "-CAkey", self._key)
-        extensions = ("-addext", f"subjectAltName={name}", "-addext", "basicConstraints=CA:FALSE")
-        certificate, key = self._issue("server", *signer, *extensions)
-        return [f"--ssl-cert={certificate}", f"--ssl-key={key}"]
-
-
 class Host(Throwaway):
     """One server, fully synced and with a binlog."""
 

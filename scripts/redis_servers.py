@@ -17,7 +17,8 @@ from typing import Any, Self
 
 import redis  # type: ignore[import-not-found]
 
-from mysql_servers import ROOT, Authority
+from certificates import Authority
+from mysql_servers import ROOT
 from throwaway import PATIENCE_S, Throwaway, free_port, wait_until
 
 FLAVORS = ("redis", "valkey")
@@ -48,9 +49,10 @@ class Redis(Throwaway):
         if password:
             self.options += ["--requirepass", password, "--masterauth", password]
         if tls:
-            certificate, key = (option.split("=")[1] for option in tls.server_options(name))
+            pair = tls.issue(name)
             self.options += ["--port", "0", "--tls-port", str(self.port)]
-            self.options += ["--tls-cert-file", certificate, "--tls-key-file", key]
+            self.options += ["--tls-cert-file", str(pair.certificate)]
+            self.options += ["--tls-key-file", str(pair.key)]
             self.options += ["--tls-ca-cert-file", str(tls.certificate), "--tls-auth-clients", "no"]
         else:
             self.options += ["--port", str(self.port)]

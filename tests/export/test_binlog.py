@@ -8,8 +8,9 @@ import time
 import pytest
 from kafka_support import assert_relayed, await_checkpoint, largest_body, put_cells
 
+from certificates import Authority
 from harness import eventually
-from mysql_servers import FLAVORS, PASSWORD, USER, Authority, Host, ReplicaSet, shard_flags
+from mysql_servers import FLAVORS, PASSWORD, USER, Host, ReplicaSet, shard_flags
 
 COM_BINLOG_DUMP = 0x12
 

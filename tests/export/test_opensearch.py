@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from certificates import Authority
 from harness import HERE, eventually, moved, place
-from mysql_servers import Authority
 from sinks import DAY_MS, NOON_MS, SEARCH, await_committed, record, trip_id
 
 EVENTS = {"REQUESTED": "booked", "OFFERED": "offered", "ACCEPTED": "accepted", "BILLED": "billed"}
@@ -310,7 +310,8 @@ def test_authentication(hailer, send, index, gate, env, is_allowed):
 def test_tls_is_verified(hailer, gate, tmp_path):
     authority, front = Authority(tmp_path), gate(None)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(*(flag.partition("=")[2] for flag in authority.server_options()))
+    pair = authority.issue()
+    context.load_cert_chain(pair.certificate, pair.key)
     front.socket = context.wrap_socket(front.socket, server_side=True)
     front.intercept = lambda call: (200, b'{"hits":{"hits":[]},"_shards":{"failed":1}}')
     search = ("trips", "search", "--opensearch", front.url.replace("http", "https"))

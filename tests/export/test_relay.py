@@ -10,9 +10,9 @@ import pytest
 from kafka.partitioner.default import murmur2
 from kafka_support import Topic, assert_relayed, await_checkpoint, largest_body, put_cells
 
+from certificates import Authority
 from harness import eventually
 from kafka_servers import Broker
-from mysql_servers import Authority
 
 
 def test_every_cell_arrives_as_the_api_gives_it_keyed_by_row(server, relay, topic):
@@ -195,9 +195,9 @@ def test_wrong_settings_are_named(hailer, kafka, tmp_path, flags, complaint):
 
 def test_tls_and_sasl_pass_through(server, daemon, tmp_path, cleanup):
     authority = Authority(tmp_path / "authority")
-    files = [option.partition("=")[2] for option in authority.server_options()]
+    pair = authority.issue()
     keystore = tmp_path / "broker.pem"
-    keystore.write_text("".join((tmp_path / file).read_text() for file in files))
+    keystore.write_text(pair.certificate.read_text() + pair.key.read_text())
     login = "org.apache.kafka.common.security.plain.PlainLoginModule"
     settings = {
         "listeners": "SASL_SSL",

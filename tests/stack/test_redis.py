@@ -7,8 +7,8 @@ import threading
 import pytest
 import redis
 
+from certificates import Authority
 from harness import HERE, eventually, fix, ids, moved, now_ms
-from mysql_servers import Authority
 from redis_servers import FLAVORS, Cluster, Redis
 
 GEO, RECORDS, INDEX = "city:geo:{9q8y}", "city:records:{9q8y}", "city:{areas}"

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mysql_servers import USER, Authority, Host
+from certificates import Authority
+from mysql_servers import USER, Host
 from support import held_put, put, put_patiently, refusal
 
 
