@@ -1,9 +1,12 @@
-/* hailer serve */
+#include "cli/serve.h"
+
 #include <signal.h>
 
 #include "api/api.h"
+#include "api/token.h"
 #include "base/log.h"
 #include "base/system.h"
+#include "cli/certificate.h"
 #include "cli/commands.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM};
@@ -15,11 +18,33 @@ struct service {
     struct node *node;
     struct api *api;
     struct server *server;
+    struct certificate certificate;
+    void (*listening)(void *context, const char *address);
+    void *context;
     bool is_draining;
     struct finder *finder; /* NULL without --opensearch. */
     enum err result;
     struct diag *diag;
 };
+
+static enum err open_port(struct service *service)
+{
+    const struct settings *settings = service->settings;
+    struct server_options options = {
+        .listen = settings->listen,
+        .handle = api_handle,
+        .context = service->api,
+        .tls = service->certificate.tls,
+    };
+    TRY(server_open(&service->loop, &options, &service->server, service->diag));
+    service->certificate.server = service->server;
+    const char *address = server_address(service->server);
+    LOG_INFO("listening on %s://%s, with its store in %s", options.tls != NULL ? "https" : "http",
+             address, settings->shards.len > 0 ? "MySQL" : settings->data);
+    if (service->listening != NULL)
+        service->listening(service->context, address);
+    return OK;
+}
 
 /* The port opens only now, so that no caller sees a driver as free who has a trip. */
 static void on_ready(void *context, enum err err, const char *detail)
@@ -33,15 +58,8 @@ static void on_ready(void *context, enum err err, const char *detail)
                  detail);
         detail = advice.text;
     }
-    struct server_options options = {
-        .listen = service->settings->listen, .handle = api_handle, .context = service->api};
-    service->result = err != OK
-                          ? FAIL(service->diag, err, "%s", detail)
-                          : server_open(&service->loop, &options, &service->server, service->diag);
-    if (service->result == OK)
-        LOG_INFO("listening on http://%s, with its store in %s", server_address(service->server),
-                 service->settings->shards.len > 0 ? "MySQL" : service->settings->data);
-    else
+    service->result = err != OK ? FAIL(service->diag, err, "%s", detail) : open_port(service);
+    if (service->result != OK)
         uv_stop(&service->loop);
 }
 
@@ -73,6 +91,7 @@ static void run(struct service *service)
         service->signals[i].data = service;
         uv_signal_start(&service->signals[i], on_signal, stop_signals[i]);
     }
+    certificate_watch(&service->certificate, &service->loop);
     uv_run(&service->loop, UV_RUN_DEFAULT);
 
     /* The node answers every caller first, and then the server sends those answers off. */
@@ -81,12 +100,32 @@ static void run(struct service *service)
         finder_close(service->finder);
     if (service->server != NULL)
         server_close(service->server);
+    certificate_close(&service->certificate);
     api_close(service->api);
     for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++)
         uv_close((uv_handle_t *)&service->signals[i], NULL);
     uv_run(&service->loop, UV_RUN_DEFAULT);
     api_free(service->api);
     node_free(service->node);
+}
+
+/* Beyond loopback, callers must prove who they are, and nobody on the way may read how. */
+static enum err check_exposure(const struct settings *settings, struct diag *diag)
+{
+    struct sockaddr_storage address;
+    TRY(address_parse(settings->listen, &address, diag));
+    if (address_is_loopback(&address))
+        return OK;
+    if (settings->access.secret == NULL)
+        return FAIL(diag, ERR_INVALID,
+                    "--listen %s: expected a secret too, since that is not a loopback address: %s",
+                    settings->listen, SECRET_ADVICE);
+    if (settings->tls_cert == NULL && !settings->is_behind_tls_proxy)
+        return FAIL(diag, ERR_INVALID,
+                    "--listen %s: expected TLS too, since that is not a loopback address. Give "
+                    "--tls-cert and --tls-key, or --behind-tls-proxy if a proxy ends TLS",
+                    settings->listen);
+    return OK;
 }
 
 static enum err check_settings(const struct settings *settings, struct tariff *tariff,
@@ -112,19 +151,20 @@ static enum err check_settings(const struct settings *settings, struct tariff *t
 
     TRY(osrm_check_url(settings->osrm, diag));
     TRY(api_check_access(&settings->access, diag));
-
-    struct sockaddr_storage address;
-    TRY(address_parse(settings->listen, &address, diag));
-    if (!address_is_loopback(&address))
-        return FAIL(diag, ERR_INVALID,
-                    "--listen %s: expected a loopback address, since callers are not authenticated",
-                    settings->listen);
-    return OK;
+    return check_exposure(settings, diag);
 }
 
-enum err command_serve(const struct settings *settings, struct diag *diag)
+enum err serve_run(const struct settings *settings,
+                   void (*listening)(void *context, const char *address), void *context,
+                   struct diag *diag)
 {
-    struct service service = {.settings = settings, .diag = diag};
+    struct service service = {
+        .settings = settings,
+        .certificate = {settings->tls_cert, settings->tls_key},
+        .listening = listening,
+        .context = context,
+        .diag = diag,
+    };
     struct tariff tariff;
     struct triggers triggers = {0};
     struct node_options options = {
@@ -149,6 +189,8 @@ enum err command_serve(const struct settings *settings, struct diag *diag)
     uv_loop_init(&service.loop);
     service.result = check_settings(settings, &tariff, diag);
     if (service.result == OK)
+        service.result = certificate_read(&service.certificate, diag);
+    if (service.result == OK)
         service.result = triggers_init(&triggers, &settings->triggers, &tariff, diag);
     if (service.result == OK && settings->opensearch.url != NULL)
         service.result = finder_new(&settings->opensearch, &settings->aws, &service.finder, diag);
@@ -158,7 +200,13 @@ enum err command_serve(const struct settings *settings, struct diag *diag)
         run(&service);
     uv_loop_close(&service.loop);
     finder_free(service.finder);
+    certificate_fini(&service.certificate);
     triggers_fini(&triggers);
     tariff_fini(&tariff);
     return service.result;
+}
+
+enum err command_serve(const struct settings *settings, struct diag *diag)
+{
+    return serve_run(settings, NULL, NULL, diag);
 }

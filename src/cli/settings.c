@@ -21,7 +21,16 @@ const struct setting setting_table[] = {
     {"config", ON_MYSQL | LOAD | SIM | BACKUP | READERS | TOKEN | ON_AWS, SETTING_TEXT, AT(config), "FILE", NULL,
      "A file of settings, as `name = value` lines.", 0, 0},
     {"listen", SERVE, SETTING_TEXT, AT(listen), "HOST:PORT", "127.0.0.1:8080",
-     "Where to serve HTTP, gRPC and WebSocket. Loopback only; port 0 takes any.", 0, 0},
+     "Where to serve HTTP, gRPC and WebSocket; port 0 takes any. Other than loopback, it needs a "
+     "secret, and --tls-cert or --behind-tls-proxy.", 0, 0},
+    {"tls-cert", SERVE, SETTING_TEXT, AT(tls_cert), "FILE", NULL,
+     "Serve TLS with this certificate and its chain, in PEM. SIGHUP reads it and the key again.",
+     0, 0},
+    {"tls-key", SERVE, SETTING_TEXT, AT(tls_key), "FILE", NULL,
+     "Its private key, in PEM and without a passphrase.", 0, 0},
+    {"behind-tls-proxy", SERVE, SETTING_SWITCH, AT(is_behind_tls_proxy), NULL, NULL,
+     "States that a proxy ends TLS, and that only it can reach --listen, which may then be other "
+     "than loopback without a certificate.", 0, 0},
     {"secret", SERVE | TOKEN, SETTING_TEXT, AT(access.secret), "TEXT", NULL,
      "The key that signs tokens, of at least 32 bytes. Without one, every caller is a service. "
      "Other users can see a flag, so prefer the variable or the file.", 0, 0},
@@ -127,6 +136,8 @@ const struct setting setting_table[] = {
 
     {"url", CLIENTS, SETTING_TEXT, AT(load.url), "URL", "http://127.0.0.1:8080",
      "The server to call.", 0, 0},
+    {"ca-file", LOAD | RING, SETTING_TEXT, AT(load.ca_file), "FILE", NULL,
+     "The certificates to trust for an https:// server, instead of the system's.", 0, 0},
     {"trips", LOAD | SIM, SETTING_TEXT, AT(load.trips), "FILE", NULL,
      "A CSV file of trips or GPS traces to replay, instead of generated cities.", 0, 0},
     {"columns", LOAD | SIM, SETTING_TEXT, AT(load.columns), "MAP", NULL,

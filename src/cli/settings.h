@@ -43,6 +43,8 @@ enum command {
 struct settings {
     const char *config;
     const char *listen;
+    const char *tls_cert, *tls_key;
+    bool is_behind_tls_proxy;
     struct access_options access;
     const char *data;
     struct texts shards;

@@ -59,7 +59,7 @@ static enum err play(const struct load_options *options, const struct trip_file 
                      struct diag *diag)
 {
     struct endpoint endpoint;
-    TRY(endpoint_parse(options->url, &endpoint, diag));
+    TRY(endpoint_init(&endpoint, options->url, options->ca_file, diag));
     struct script script = write_script(options, file);
     struct outcome *outcome = NEW(struct outcome);
 
@@ -71,6 +71,7 @@ static enum err play(const struct load_options *options, const struct trip_file 
                    tally_unfinished(&outcome->tally));
 
     free(outcome);
+    endpoint_fini(&endpoint);
     if (script.city != NULL) {
         city_free(script.city);
         demand_free(script.demand);

@@ -8,7 +8,7 @@
 
 /* The settings table describes each of these, and holds it to its range. */
 struct load_options {
-    const char *url;
+    const char *url, *ca_file;
     int64_t drivers;
     double speedup;
     double searches; /* A second, by the wall clock. */

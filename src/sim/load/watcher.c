@@ -23,10 +23,11 @@ struct watcher {
     struct http_call call;
     int64_t dial_us; /* TIME_NEVER while the call is under way. */
     bool has_begun;
-    int failure;        /* The status that ended the stream for good, or 0. */
-    struct buf partial; /* The start of a line. */
-    struct buf id;      /* The last one seen, perhaps of an event that is not whole yet. */
-    struct buf cursor;  /* That of the last whole event. */
+    struct slice trouble; /* A negative `failure`, in words. */
+    int failure;          /* The status that ended the stream for good, or 0. */
+    struct buf partial;   /* The start of a line. */
+    struct buf id;        /* The last one seen, perhaps of an event that is not whole yet. */
+    struct buf cursor;    /* That of the last whole event. */
     struct arena arena;
 };
 
@@ -90,14 +91,15 @@ static void on_piece(struct http_call *call, struct slice piece)
             watcher->partial.len = 0;
         } else if (watcher->partial.len > LINE_LEN_MAX) {
             watcher->failure = UV_EMSGSIZE;
+            watcher->trouble = SLICE("an event is too long");
         }
     }
 }
 
 static void on_done(struct http_call *call, int status, struct slice body)
 {
-    (void)body;
     struct watcher *watcher = CONTAINER_OF(call, struct watcher, call);
+    watcher->trouble = status < 0 ? body : (struct slice){0};
     watcher->partial.len = watcher->id.len = 0;
     watcher->dial_us = run_now_us(watcher->run) + RUN_RETRY_US;
     if (!watcher->has_begun || status / 100 == 4)
@@ -144,9 +146,10 @@ enum err watcher_tick(struct watcher *watcher, int64_t now_us, struct diag *diag
 {
     const char *server = watcher->run->endpoint.authority;
     if (watcher->failure < 0)
-        return FAIL(diag, ERR_UNAVAILABLE,
-                    "cannot reach a server at %s: %s; start one with `hailer serve`, or give --url",
-                    server, uv_strerror(watcher->failure));
+        return FAIL(diag, ERR_UNAVAILABLE, "cannot reach a server at %s: %.*s; %s", server,
+                    SLICE_ARG(watcher->trouble),
+                    watcher->failure == UV_EPROTO ? "check the scheme of --url, and --ca-file"
+                                                  : "start one with `hailer serve`, or give --url");
     if (watcher->failure > 0)
         return FAIL(diag, ERR_UNAVAILABLE, "%s answered %d to GET /v1/dispatch/events", server,
                     watcher->failure);
