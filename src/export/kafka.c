@@ -279,17 +279,19 @@ enum err kafka_is_unused(rd_kafka_t *client, rd_kafka_topic_t *topic, bool *out,
 {
     const char *name = rd_kafka_topic_name(topic);
     const rd_kafka_metadata_t *layout;
-    int64_t low, high = 0;
+    *out = true;
     rd_kafka_resp_err_t code = rd_kafka_metadata(client, false, topic, &layout, ADMIN_TIMEOUT_MS);
     if (!code) {
         code = layout->topics[0].err;
-        for (int i = 0; !code && high == 0 && i < layout->topics[0].partition_cnt; i++)
+        for (int i = 0; !code && i < layout->topics[0].partition_cnt; i++) {
+            int64_t low, high = 0;
             code = rd_kafka_query_watermark_offsets(client, name, i, &low, &high, ADMIN_TIMEOUT_MS);
+            *out &= high == 0;
+        }
         rd_kafka_metadata_destroy(layout);
     }
     if (code)
         return FAIL(diag, ERR_UNAVAILABLE, "cannot find the end of the topic %s: %s", name,
                     rd_kafka_err2str(code));
-    *out = high == 0;
     return OK;
 }

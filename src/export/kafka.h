@@ -40,5 +40,6 @@ enum err kafka_open(rd_kafka_type_t type, rd_kafka_conf_t *conf, rd_kafka_t **ou
 enum err kafka_ensure_topic(rd_kafka_t *client, const char *topic, int64_t partitions,
                             struct diag *diag);
 
-/* Whether the topic has never had a record. One that retention has emptied has had some. */
+/* Whether the topic has never had a record. One that retention has emptied has had some.
+ * ERR_UNAVAILABLE until each partition's leader answers, and so is ready for records. */
 enum err kafka_is_unused(rd_kafka_t *client, rd_kafka_topic_t *topic, bool *out, struct diag *diag);

@@ -241,6 +241,7 @@ static enum err open_kafka(struct consumer *consumer, const char *group, struct 
         {"queued.max.messages.kbytes", "32768", false},
         {"fetch.max.bytes", "4194304", false},
         {"fetch.wait.max.ms", "100", false},
+        {"topic.metadata.refresh.interval.ms", "10000", false}, /* To find a new topic soon. */
         {0},
     };
     rd_kafka_conf_t *conf;

@@ -49,7 +49,11 @@ def feed(server):
 
 
 def await_committed(sink, count):
-    eventually(lambda: sink.metric("hailer_sink_committed_records_total") >= count)
+    try:
+        eventually(lambda: sink.metric("hailer_sink_committed_records_total") >= count)
+    except AssertionError:
+        figures = sink.get("/metrics").body.decode()
+        raise AssertionError(f"fewer than {count} committed:\n{figures}{sink.log}") from None
 
 
 class Index:

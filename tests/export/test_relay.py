@@ -9,6 +9,7 @@ import sqlite3
 import pytest
 from kafka.partitioner.default import murmur2
 from kafka_support import Topic, assert_relayed, await_checkpoint, largest_body, put_cells
+from late_leader import LateLeader
 
 from certificates import Authority
 from harness import eventually
@@ -37,6 +38,18 @@ def test_the_largest_cell_passes(server, relay, topic):
     name = "%01" * 64
     server.request("PUT", f"/v1/cells/{name}/{name}/{2**63 - 1}", largest_body()).json(201)
     assert_relayed(server, topic)
+
+
+def test_a_first_batch_that_the_second_overtakes_is_not_lost(server, daemon, topic):
+    for ref in (1, 2):
+        server.request("PUT", f"/v1/cells/row/note/{ref}", largest_body()).json(201)
+    topic.create()
+    with LateLeader(topic) as proxy:
+        flags = ["--kafka", proxy.address, "--topic", topic.name]
+        running = daemon("relay", *server.store_flags, *flags)
+        await_checkpoint(running, 2)
+        running.stop()
+    assert [cell["ref_key"] for cell in topic.cells()][-2:] == [1, 2]
 
 
 def test_sigterm_saves_the_place_so_that_nothing_comes_twice(server, relay, topic):

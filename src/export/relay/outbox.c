@@ -118,12 +118,22 @@ static void settle_record(struct parcel *parcel, struct slice key, struct slice 
     settle(parcel, code);
 }
 
+/* librdkafka takes a batch to be stored if a later one is. But a broker that does not yet know a
+ * producer lets it start anywhere, so its second batch can pass a first that was turned away
+ * (KAFKA-15591). We believe only an offset that the broker has given. */
+static rd_kafka_resp_err_t fate_of(const rd_kafka_message_t *message)
+{
+    if (!message->err && message->offset == RD_KAFKA_OFFSET_INVALID)
+        return RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER;
+    return message->err;
+}
+
 static void on_delivery(rd_kafka_t *producer, const rd_kafka_message_t *message, void *context)
 {
     (void)producer;
     (void)context;
     settle_record(message->_private, (struct slice){message->key, message->key_len},
-                  (struct slice){message->payload, message->len}, message->err);
+                  (struct slice){message->payload, message->len}, fate_of(message));
 }
 
 /* Counts one more record into the open parcel. */
@@ -247,9 +257,8 @@ enum err outbox_ensure_topic(struct outbox *outbox, bool has_relayed, struct dia
         return FAIL(diag, ERR_INVALID, "Kafka properties: %s",
                     rd_kafka_err2str(rd_kafka_last_error()));
     bool is_unused = false;
-    if (has_relayed)
-        TRY(kafka_is_unused(outbox->producer, outbox->topic, &is_unused, diag));
-    if (is_unused)
+    TRY(kafka_is_unused(outbox->producer, outbox->topic, &is_unused, diag));
+    if (has_relayed && is_unused)
         return FAIL(
             diag, ERR_CONFLICT,
             "the topic is new, but the store has a checkpoint for its name, so cells would be "
