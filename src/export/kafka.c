@@ -28,7 +28,7 @@ static void on_log(const rd_kafka_t *client, int level, const char *facility, co
 {
     (void)client;
     bool is_loss = level == SYSLOG_WARNING && strcmp(facility, "OFFSET") == 0;
-    log_line(level <= SYSLOG_ERROR || is_loss ? "error" : "info", "kafka: %s", text);
+    log_line(level <= SYSLOG_ERROR || is_loss ? LEVEL_ERROR : LEVEL_INFO, "kafka: %s", text);
 }
 
 static enum err set(rd_kafka_conf_t *conf, const char *name, const char *value, struct diag *diag)

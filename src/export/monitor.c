@@ -2,7 +2,6 @@
 
 #include <signal.h>
 
-#include "base/json_write.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/system.h"
@@ -15,7 +14,7 @@ static const int stop_signals[] = {SIGINT, SIGTERM};
 struct series {
     metric value;
     struct metric_family family;
-    struct buf name; /* With its labels. */
+    int64_t shard;
 };
 
 struct alarm {
@@ -42,13 +41,11 @@ static bool are_kin(const struct series *a, const struct series *b)
     return strcmp(a->family.name, b->family.name) == 0;
 }
 
-metric *monitor_metric(struct monitor *monitor, struct metric_family family, const char *labels)
+metric *monitor_metric(struct monitor *monitor, struct metric_family family, int64_t shard)
 {
     struct series *series = NEW(struct series);
     series->family = family;
-    buf_put(&series->name, slice_of(family.name));
-    if (labels != NULL)
-        buf_printf(&series->name, "{%s}", labels);
+    series->shard = shard;
 
     uv_mutex_lock(&monitor->lock);
     size_t place = monitor->series.len;
@@ -97,39 +94,40 @@ void alarm_clear(struct alarm *alarm)
         LOG_INFO("recovered from: %s", before.text);
 }
 
-static void put_series(struct buf *out, const struct series *series, bool opens_family)
+/* The reason of the first that is raised, or NULL. */
+static const char *first_alarm(const struct monitor *monitor)
 {
-    const struct metric_family *family = &series->family;
-    if (opens_family)
-        buf_printf(out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help, family->name,
-                   family->kind == METRIC_COUNTER ? "counter" : "gauge");
-    buf_put(out, buf_slice(&series->name));
-    buf_put_char(out, ' ');
-    if (family->kind == METRIC_SECONDS)
-        json_put_decimal(out, series->value, 3);
-    else
-        buf_put_int(out, series->value);
-    buf_put_char(out, '\n');
+    for (size_t i = 0; i < monitor->alarms.len; i++)
+        if (monitor->alarms.items[i]->reason.text[0] != '\0')
+            return monitor->alarms.items[i]->reason.text;
+    return NULL;
 }
 
 static void get_metrics(const struct monitor *monitor, struct exchange *exchange)
 {
     struct series *const *all = monitor->series.items;
-    struct buf text = {0};
-    for (size_t i = 0; i < monitor->series.len; i++)
-        put_series(&text, all[i], i == 0 || !are_kin(all[i - 1], all[i]));
-    exchange_reply(exchange, &(struct reply){200, SLICE("text/plain; version=0.0.4"),
-                                             .body = buf_slice(&text)});
-    buf_fini(&text);
+    struct metrics metrics = {0};
+    for (size_t i = 0; i < monitor->series.len; i++) {
+        if (i == 0 || !are_kin(all[i - 1], all[i]))
+            metrics_open(&metrics, all[i]->family);
+        if (all[i]->shard != NO_SHARD)
+            metrics_label_number(&metrics, "shard", all[i]->shard);
+        metrics_put(&metrics, all[i]->value);
+    }
+    metrics_gauge(&metrics, "hailer_healthy", "1 while /healthz is 200.",
+                  first_alarm(monitor) == NULL);
+    metrics_put_process(&metrics);
+    exchange_reply(exchange,
+                   &(struct reply){200, METRICS_CONTENT_TYPE, .body = buf_slice(&metrics.text)});
+    metrics_fini(&metrics);
 }
 
 static void get_health(const struct monitor *monitor, struct exchange *exchange)
 {
-    for (size_t i = 0; i < monitor->alarms.len; i++) {
-        if (monitor->alarms.items[i]->reason.text[0] != '\0') {
-            exchange_refuse(exchange, 503, monitor->alarms.items[i]->reason.text);
-            return;
-        }
+    const char *reason = first_alarm(monitor);
+    if (reason != NULL) {
+        exchange_refuse(exchange, 503, reason);
+        return;
     }
     exchange_reply(exchange, &(struct reply){200, SLICE("application/json"),
                                              .body = SLICE("{\"status\":\"ok\"}")});
@@ -237,10 +235,8 @@ void monitor_close(struct monitor *monitor)
     uv_async_send(&monitor->closing);
     uv_thread_join(&monitor->thread);
     uv_loop_close(&monitor->loop);
-    for (size_t i = 0; i < monitor->series.len; i++) {
-        buf_fini(&monitor->series.items[i]->name);
+    for (size_t i = 0; i < monitor->series.len; i++)
         free(monitor->series.items[i]);
-    }
     for (size_t i = 0; i < monitor->alarms.len; i++)
         free(monitor->alarms.items[i]);
     free(monitor->series.items);

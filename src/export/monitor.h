@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/metrics.h"
 
 /* Logs its address. From here on, SIGTERM and SIGINT only ask the process to stop. */
 struct monitor;
@@ -23,20 +24,10 @@ void monitor_stop(struct monitor *monitor);
 /* Returns early, and false, once the process is stopping. */
 bool monitor_sleep(struct monitor *monitor, int64_t ms);
 
-enum metric_kind {
-    METRIC_COUNTER,
-    METRIC_GAUGE,
-    METRIC_SECONDS, /* A gauge that is set in milliseconds. */
-};
-
-struct metric_family {
-    enum metric_kind kind;
-    const char *name, *help; /* Literals. */
-};
-
-/* A number that starts at 0: assign or add to it. `labels` is as in shard="3", or NULL. */
+/* A number that starts at 0: assign or add to it. `shard` is its label, or NO_SHARD. */
+enum { NO_SHARD = -1 };
 typedef _Atomic int64_t metric;
-metric *monitor_metric(struct monitor *monitor, struct metric_family family, const char *labels);
+metric *monitor_metric(struct monitor *monitor, struct metric_family family, int64_t shard);
 
 /* While any alarm is raised, /healthz is 503 and gives its reason. */
 struct alarm *monitor_alarm(struct monitor *monitor);

@@ -254,7 +254,7 @@ static enum err open_kafka(struct consumer *consumer, const char *group, struct 
 static enum err run(struct consumer *consumer, struct diag *diag)
 {
     for (size_t i = 0; i < FIGURES; i++)
-        consumer->figures[i] = monitor_metric(consumer->monitor, families[i], NULL);
+        consumer->figures[i] = monitor_metric(consumer->monitor, families[i], NO_SHARD);
     consumer->writing = monitor_alarm(consumer->monitor);
     consumer->reading = monitor_alarm(consumer->monitor);
     TRY(subscribe(consumer, diag));

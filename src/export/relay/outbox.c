@@ -278,7 +278,7 @@ static void add_metrics(struct outbox *outbox, struct monitor *monitor)
     metric **places[] = {&outbox->cells, &outbox->bytes, &outbox->dead, &outbox->refusals,
                          &outbox->held};
     for (size_t i = 0; i < ARRAY_LEN(families); i++)
-        *places[i] = monitor_metric(monitor, families[i], NULL);
+        *places[i] = monitor_metric(monitor, families[i], NO_SHARD);
 }
 
 enum err outbox_open(const struct kafka_options *options, struct monitor *monitor,

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <uv.h>
 
 #include "base/log.h"
@@ -253,10 +252,8 @@ struct pump *pump_start(const struct pump_options *options)
 {
     struct pump *pump = NEW(struct pump);
     pump->options = *options;
-    char labels[32];
-    snprintf(labels, sizeof labels, "shard=\"%u\"", options->shard);
     for (size_t i = 0; i < MEASURES; i++)
-        pump->metrics[i] = monitor_metric(options->monitor, families[i], labels);
+        pump->metrics[i] = monitor_metric(options->monitor, families[i], options->shard);
     pump->store_alarm = monitor_alarm(options->monitor);
     pump->kafka_alarm = monitor_alarm(options->monitor);
     pump->list_alarm = monitor_alarm(options->monitor);
