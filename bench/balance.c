@@ -9,7 +9,7 @@
 
 #include "base/digits.h"
 #include "sim/demand.h"
-#include "sim/histogram.h"
+#include "base/histogram.h"
 #include "supply/supply.h"
 
 enum { HISTORY_MS = 900000, MEASURED_MS = 300000, INTERVAL_MS = 60000, WAIT_WORTH = 5 };

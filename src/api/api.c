@@ -9,8 +9,10 @@
 #include "api/pseudonyms.h"
 #include "api/routes.h"
 #include "api/session.h"
+#include "base/log.h"
 #include "base/system.h"
 #include "net/url.h"
+#include "net/visits.h"
 
 static enum err answer_unrouted(struct call *call)
 {
@@ -60,9 +62,13 @@ void api_handle(void *context, struct exchange *exchange, const struct request *
     call.exchange = exchange;
     call.request = request;
     const struct route *route = route_find(request, call.segments);
+    struct request_id id = visits_begin(call.api->visits, exchange, request,
+                                        route != NULL ? (size_t)(route - routes) + 1 : 0);
+    log_about((struct slice){id.text, id.len});
     enum err err = admit(&call, route);
     if (err != OK)
         reply_error(exchange, err, call.diag.text);
+    log_about((struct slice){0});
     arena_clear(&call.api->arena);
 }
 
@@ -92,6 +98,10 @@ struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder,
         api->pace = pace_new(access->user_rate, system_random());
     api->sessions = sessions_new(loop, api);
     api->riders = riders_new(loop, api);
+    api->loop = loop;
+    api->visits = visits_new(loop);
+    for (size_t i = 0; i < route_count; i++)
+        visits_add_route(api->visits, routes[i].method, routes[i].path);
     return api;
 }
 
@@ -99,6 +109,7 @@ void api_close(struct api *api)
 {
     sessions_close(api->sessions);
     riders_close(api->riders);
+    visits_close(api->visits);
 }
 
 void api_free(struct api *api)
@@ -108,6 +119,7 @@ void api_free(struct api *api)
     pseudonyms_free(api->pseudonyms);
     keyring_free(api->keyring);
     free(api->riders);
+    visits_free(api->visits);
     arena_fini(&api->arena);
     buf_fini(&api->out);
     free(api);

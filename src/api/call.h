@@ -13,6 +13,9 @@ struct api {
     struct pace *pace;             /* NULL without a limit. */
     struct sessions *sessions;
     struct riders *riders;
+    uv_loop_t *loop;
+    struct visits *visits;
+    int64_t driver_sockets, rider_sockets, scrapes;
     /* Scratch, for one request or message at a time. */
     struct arena arena;
     struct buf out;

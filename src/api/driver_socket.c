@@ -242,6 +242,7 @@ static void on_closed(void *context)
     struct phone *phone = context;
     session_free(phone->session);
     phone->socket = NULL;
+    phone->api->driver_sockets--;
     free_if_done(phone);
 }
 
@@ -260,6 +261,7 @@ enum err open_driver_socket(struct call *call)
     phone->category_len = (uint8_t)category.len;
     memcpy(phone->category, category.data, category.len);
     phone->socket = session_upgrade(call, &handlers, phone, &phone->session);
+    call->api->driver_sockets++;
     phone->watch.changed = on_changed;
     phone->watch.hinted = on_hinted;
     node_open_socket(call->api->node, &phone->watch, driver);

@@ -10,15 +10,16 @@ enum err get_health(struct call *call)
 
 enum err get_readiness(struct call *call)
 {
-    bool is_serving;
-    const char *trouble = node_trouble(call->api->node, &is_serving);
-    if (trouble == NULL)
+    node_test_store(call->api->node);
+    struct trouble trouble = node_trouble(call->api->node);
+    if (trouble.cause == NULL)
         return get_health(call);
-    if (!is_serving)
-        return FAIL(&call->diag, ERR_UNAVAILABLE, "%s", trouble);
+    const char *detail = call->who->role == ROLE_SERVICE ? trouble.detail : trouble.cause;
+    if (!trouble.is_serving)
+        return FAIL(&call->diag, ERR_UNAVAILABLE, "%s", detail);
     struct buf *out = json_begin(call->api);
     json_put_string(json_key(out, "status"), SLICE("degraded"));
-    json_put_string(json_key(out, "detail"), slice_of(trouble));
+    json_put_string(json_key(out, "detail"), slice_of(detail));
     reply_json(call->exchange, 200, json_end(call->api));
     return OK;
 }

@@ -225,6 +225,7 @@ static void on_closed(void *context)
     watch_stop(node_trip_watches(rider->api->node), &rider->watch);
     session_free(rider->session);
     rider->socket = NULL;
+    rider->api->rider_sockets--;
     free_if_done(rider);
 }
 
@@ -257,6 +258,7 @@ enum err open_rider_socket(struct call *call)
     rider->search.category.data =
         memcpy(rider->category, search.category.data, search.category.len);
     rider->socket = session_upgrade(call, &handlers, rider, &rider->session);
+    call->api->rider_sockets++;
     seat(call->api->riders, rider);
     if (trip_name.len == 0) {
         push_cars(rider);

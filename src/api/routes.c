@@ -56,6 +56,7 @@ const struct route routes[] = {
     ROUTE(HTTP, "GET", "/v1/suspensions/*", get_suspension, SERVICE, SEARCH),
     ROUTE(HTTP, "GET", "/v1/suspensions", get_suspensions, SERVICE, SEARCH),
     ROUTE(HTTP, "GET", "/v1/ring", get_ring, SERVICE, VITAL),
+    ROUTE(HTTP, "GET", "/metrics", get_metrics, SERVICE, VITAL),
     ROUTE(HTTP, "GET", "/healthz", get_health, ANYONE, VITAL),
     ROUTE(HTTP, "GET", "/readyz", get_readiness, ANYONE, VITAL),
 };

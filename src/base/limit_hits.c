@@ -4,12 +4,10 @@
 
 static const char *const names[LIMIT_COUNT] = {
     [LIMIT_CONNECTIONS] = "connections",
-    [LIMIT_DESCRIPTORS] = "descriptors",
     [LIMIT_HEADERS] = "headers",
     [LIMIT_BODY] = "body",
     [LIMIT_SLOW_REQUEST] = "slow_request",
     [LIMIT_SLOW_READER] = "slow_reader",
-    [LIMIT_STREAMS] = "streams",
     [LIMIT_MESSAGE] = "message",
     [LIMIT_RATE] = "rate",
     [LIMIT_SUPPLY] = "supply",

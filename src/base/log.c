@@ -14,7 +14,7 @@ static const char *const level_names[] = {
     [LEVEL_DEBUG] = "debug", [LEVEL_INFO] = "info", [LEVEL_WARN] = "warn", [LEVEL_ERROR] = "error"};
 
 static enum log_level least_level = LEVEL_INFO;
-static bool is_json;
+static bool is_json, has_requests;
 static _Thread_local struct slice current_request;
 
 enum err log_configure(const struct log_options *options, struct diag *diag)
@@ -30,12 +30,13 @@ enum err log_configure(const struct log_options *options, struct diag *diag)
         return FAIL(diag, ERR_INVALID, "--log-format %s: expected text or json", format);
     least_level = least;
     is_json = strcmp(format, "json") == 0;
+    has_requests = options->has_requests || least == LEVEL_DEBUG;
     return OK;
 }
 
-bool log_wants(enum log_level level)
+bool log_wants_requests(void)
 {
-    return level >= least_level;
+    return has_requests;
 }
 
 bool log_is_json(void)
@@ -43,9 +44,11 @@ bool log_is_json(void)
     return is_json;
 }
 
-void log_about(struct slice request_id)
+struct slice log_about(struct slice request_id)
 {
+    struct slice before = current_request;
     current_request = request_id;
+    return before;
 }
 
 /* The code of a character that a terminal or a reader of lines would act on, or -1. Those are the
@@ -116,7 +119,7 @@ static void put_start(struct buf *out, enum log_level level)
 void log_record(enum log_level level, struct slice message, const struct log_field *fields,
                 size_t count)
 {
-    if (!log_wants(level))
+    if (level < least_level)
         return;
     struct buf line = {0};
     put_start(&line, level);
@@ -131,7 +134,7 @@ void log_record(enum log_level level, struct slice message, const struct log_fie
 
 void log_line(enum log_level level, const char *format, ...)
 {
-    if (!log_wants(level))
+    if (level < least_level)
         return;
     char message[MESSAGE_MAX];
     va_list args;

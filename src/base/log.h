@@ -13,12 +13,13 @@ enum log_level { LEVEL_DEBUG, LEVEL_INFO, LEVEL_WARN, LEVEL_ERROR };
 struct log_options {
     const char *level;  /* debug, info, warn or error. NULL is info. */
     const char *format; /* text or json. NULL is text. */
+    bool has_requests;  /* The access log, which debug also turns on. */
 };
 
 /* Before any other thread starts. */
 enum err log_configure(const struct log_options *options, struct diag *diag);
 
-bool log_wants(enum log_level level);
+bool log_wants_requests(void);
 bool log_is_json(void);
 
 void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -39,8 +40,8 @@ void log_record(enum log_level level, struct slice message, const struct log_fie
                 size_t count);
 
 /* Until the next call, this thread's lines carry `request_id`, which is borrowed and may be empty.
- */
-void log_about(struct slice request_id);
+ * Returns the one before. */
+struct slice log_about(struct slice request_id);
 
 /* Between these two, no caller waits for standard error. What it cannot take at once is queued for
  * a thread, up to LOG_QUEUE_MAX bytes; lines past that are dropped and counted. */

@@ -82,6 +82,17 @@ bool slice_is_utf8(struct slice text)
     return true;
 }
 
+struct slice slice_take_character(struct slice *text)
+{
+    enum { UTF8_LEN_MAX = 4 };
+    for (struct slice head = {text->data, 1}; head.len <= text->len && head.len <= UTF8_LEN_MAX;
+         head.len++)
+        if (slice_is_utf8(head) && slice_take_prefix(text, head))
+            return head;
+    *text = (struct slice){text->data + 1, text->len - 1};
+    return SLICE("\uFFFD");
+}
+
 bool slice_to_u64(struct slice text, uint64_t *out)
 {
     uint64_t value = 0;

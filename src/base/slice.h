@@ -45,6 +45,9 @@ struct slice slice_trim(struct slice text);
 
 bool slice_is_utf8(struct slice text);
 
+/* Takes the first character off `*text`, which is not empty. A stray byte comes out as U+FFFD. */
+struct slice slice_take_character(struct slice *text);
+
 /* The whole of `text` as a decimal number. False for anything else, infinities included. */
 bool slice_to_u64(struct slice text, uint64_t *out);
 bool slice_to_double(struct slice text, double *out);

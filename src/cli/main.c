@@ -54,6 +54,8 @@ static enum err run(const struct subcommand *subcommand, char **argv, struct dia
     if (err == OK)
         err = subcommand_check_operands(subcommand, settings.operands, diag);
     if (err == OK)
+        err = log_configure(&settings.log, diag);
+    if (err == OK)
         err = subcommand->run(&settings, diag);
     settings_fini(&settings);
     progress_clear();

@@ -92,6 +92,7 @@ static void run(struct service *service)
         uv_signal_start(&service->signals[i], on_signal, stop_signals[i]);
     }
     certificate_watch(&service->certificate, &service->loop);
+    log_start_queue();
     uv_run(&service->loop, UV_RUN_DEFAULT);
 
     /* The node answers every caller first, and then the server sends those answers off. */
@@ -107,6 +108,7 @@ static void run(struct service *service)
     uv_run(&service->loop, UV_RUN_DEFAULT);
     api_free(service->api);
     node_free(service->node);
+    log_end_queue();
 }
 
 /* Beyond loopback, callers must prove who they are, and nobody on the way may read how. */

@@ -20,6 +20,12 @@ enum {
 const struct setting setting_table[] = {
     {"config", ON_MYSQL | LOAD | SIM | BACKUP | READERS | TOKEN | ON_AWS, SETTING_TEXT, AT(config), "FILE", NULL,
      "A file of settings, as `name = value` lines.", 0, 0},
+    {"log-level", SERVE | ON_KAFKA, SETTING_TEXT, AT(log.level), "LEVEL", "info",
+     "The least that is logged: debug, info, warn or error.", 0, 0},
+    {"log-format", SERVE | ON_KAFKA, SETTING_TEXT, AT(log.format), "FORMAT", "text",
+     "text, or json for one object on each line.", 0, 0},
+    {"log-requests", SERVE, SETTING_SWITCH, AT(log.has_requests), NULL, NULL,
+     "Log each request's route, status, duration and id. It costs a write for each.", 0, 0},
     {"listen", SERVE, SETTING_TEXT, AT(listen), "HOST:PORT", "127.0.0.1:8080",
      "Where to serve HTTP, gRPC and WebSocket; port 0 takes any. Other than loopback, it needs a "
      "secret, and --tls-cert or --behind-tls-proxy.", 0, 0},

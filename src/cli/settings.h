@@ -4,6 +4,7 @@
 
 #include "api/api.h"
 #include "base/arena.h"
+#include "base/log.h"
 #include "base/mem.h"
 #include "cluster/cluster.h"
 #include "cluster/redis_tier.h"
@@ -42,6 +43,7 @@ enum command {
 
 struct settings {
     const char *config;
+    struct log_options log;
     const char *listen;
     const char *tls_cert, *tls_key;
     bool is_behind_tls_proxy;

@@ -7,6 +7,7 @@
  * Loop thread only. */
 #pragma once
 
+#include "base/metrics.h"
 #include "cluster/desk.h"
 #include "geo/area.h"
 #include "ring/member.h"
@@ -69,6 +70,10 @@ void cluster_close(struct cluster *cluster);
 const char *cluster_address(const struct cluster *cluster);
 uint64_t cluster_id(const struct cluster *cluster);
 size_t cluster_members(struct cluster *cluster, const struct member **out, uint32_t *checksum);
+
+/* What is wrong with the ring, as a literal that names no address, or NULL. */
+const char *cluster_trouble(const struct cluster *cluster);
+void cluster_put_metrics(const struct cluster *cluster, struct metrics *out);
 
 struct peers cluster_peers(const struct cluster *cluster);
 

@@ -25,6 +25,7 @@ struct gossip {
     struct swim *swim;
     struct swim_actions actions;
     bool has_begun;
+    bool is_only_seed;
     bool has_changed; /* Since we last called back. */
     int64_t complain_ms;
     char inbox[DATAGRAM_MAX];
@@ -77,7 +78,7 @@ static void call_back(struct gossip *gossip)
     bool has_changed = gossip->has_changed;
     gossip->has_changed = false;
     if (outcome == SWIM_ALONE && options->joins.len > 0)
-        LOG_INFO("ring: nobody has answered, so this node starts alone and keeps trying; a node "
+        LOG_WARN("ring: nobody has answered, so this node starts alone and keeps trying; a node "
                  "with another ring secret would not answer");
     if (outcome == SWIM_REFUSED) {
         struct diag why = gossip->actions.complaint;
@@ -115,7 +116,7 @@ static void complain(struct gossip *gossip, const struct sockaddr *from, const c
            from->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6));
     char text[ADDRESS_TEXT_SIZE];
     address_format(&address, text);
-    LOG_ERROR("ring: ignored a datagram from %s: %s", text, why);
+    LOG_WARN("ring: ignored a datagram from %s: %s", text, why);
 }
 
 static void on_datagram(uv_udp_t *socket, ssize_t len, const uv_buf_t *buffer,
@@ -140,6 +141,9 @@ static void on_datagram(uv_udp_t *socket, ssize_t len, const uv_buf_t *buffer,
 static void on_seeds(void *context, struct texts addresses)
 {
     struct gossip *gossip = context;
+    gossip->is_only_seed = addresses.len > 0;
+    for (size_t i = 0; i < addresses.len; i++)
+        gossip->is_only_seed &= strcmp(addresses.items[i], gossip->options.address) == 0;
     step(gossip, (struct swim_input){SWIM_SEEDS, .seeds = addresses});
     if (gossip->has_begun)
         return;
@@ -207,6 +211,11 @@ size_t gossip_members(struct gossip *gossip, const struct member **out)
 uint32_t gossip_checksum(const struct gossip *gossip)
 {
     return swim_checksum(gossip->swim);
+}
+
+bool gossip_expects_others(const struct gossip *gossip)
+{
+    return gossip->options.joins.len > 0 && !gossip->is_only_seed;
 }
 
 void gossip_compare(struct gossip *gossip, const char *address)

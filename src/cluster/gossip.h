@@ -33,6 +33,9 @@ void gossip_join(struct gossip *gossip);
 size_t gossip_members(struct gossip *gossip, const struct member **out);
 uint32_t gossip_checksum(const struct gossip *gossip);
 
+/* Whether the names to join stand for anyone but ourselves, or have yet to resolve. */
+bool gossip_expects_others(const struct gossip *gossip);
+
 /* That member's view differs from ours: exchange views now. Cheap to repeat. */
 void gossip_compare(struct gossip *gossip, const char *address);
 

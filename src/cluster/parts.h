@@ -1,4 +1,4 @@
-/* The inside of a cluster, shared by cluster.c, view.c and errand.c. */
+/* The inside of a cluster, shared by cluster.c, view.c, errand.c and health.c. */
 #pragma once
 
 #include "cluster/cluster.h"
@@ -23,6 +23,7 @@ struct cluster {
     uint32_t view;          /* A sum of `owner_ids`, and never 0. */
     int64_t settled_ms;
     uint64_t departures; /* How many peers have gone. */
+    int64_t losses;      /* And how many of those without a goodbye. */
 
     /* The owners before the first recent loss, and those of them who have been lost. */
     VEC(uint64_t) former_ids;

@@ -162,11 +162,11 @@ static bool redirect(struct redis_client *client, const struct redis_link *telle
 static void note_refusal(struct redis_client *client, struct redis_link *link,
                          const redisReply *reply)
 {
-    diag_set(&client->refusal, "%s", reply->str);
+    client->refusal = redis_complaint(reply);
     client->refusal_ends_ms = redis_steady_ms() + 2 * (int64_t)REDIS_CHECK_MS;
     client->doubts_map = true;
-    if (redis_is_error(reply, "READONLY"))
-        redis_link_drop(link, reply->str); /* Its name may lead to the new primary by now. */
+    if (redis_is_error(reply, "READONLY")) /* Its name may lead to the new primary by now. */
+        redis_link_drop(link, client->refusal.text);
 }
 
 /* The one command without a listener is CLUSTER SLOTS, which a single server refuses. */

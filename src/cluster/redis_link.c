@@ -52,6 +52,14 @@ bool redis_is_error(const redisReply *reply, const char *code)
            strncmp(reply->str, code, strlen(code)) == 0;
 }
 
+struct diag redis_complaint(const redisReply *error)
+{
+    struct diag words;
+    struct slice kept = slice_trim((struct slice){error->str, strcspn(error->str, ":0123456789")});
+    diag_set(&words, "%.*s", SLICE_ARG(kept));
+    return words;
+}
+
 void redis_format(struct buf *out, const char *format, va_list values)
 {
     char *command;

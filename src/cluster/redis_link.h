@@ -23,6 +23,9 @@ static inline struct slice redis_text(const redisReply *reply)
 /* Whether `reply`, which may be NULL, is an error that starts with `code`. */
 bool redis_is_error(const redisReply *reply, const char *code);
 
+/* An error's words, without what it quotes of the command, which may be positions. */
+struct diag redis_complaint(const redisReply *error);
+
 /* Appends a command, as redisvFormatCommand() makes it. */
 void redis_format(struct buf *out, const char *format, va_list values);
 

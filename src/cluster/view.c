@@ -43,6 +43,7 @@ static bool is_cold(const struct cluster *cluster)
 static void note_loss(struct cluster *cluster, const struct peer *peer)
 {
     LOG_ERROR("ring: %s is lost", peer->member.address);
+    cluster->losses++;
     if (!is_cold(cluster)) {
         cluster->former_ids.len = cluster->lost_ids.len = 0;
         for (size_t i = 0; i < cluster->owner_ids.len; i++)

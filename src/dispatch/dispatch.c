@@ -192,6 +192,11 @@ int64_t dispatch_due_ms(const struct dispatch *dispatch)
     return MIN(MIN(trips_ms, attempts_ms), round_ms);
 }
 
+size_t dispatch_waiting_riders(const struct dispatch *dispatch)
+{
+    return dispatch->waiting_riders;
+}
+
 size_t dispatch_open_trips(const struct dispatch *dispatch)
 {
     return dispatch->trips.count;

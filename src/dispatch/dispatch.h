@@ -178,5 +178,8 @@ int64_t dispatch_backlog_ms(const struct dispatch *dispatch, int64_t now_ms);
 const struct trip *dispatch_find(const struct dispatch *dispatch, struct trip_id id);
 const struct trip *dispatch_trip_of(const struct dispatch *dispatch, struct slice driver);
 
+/* How many of the open trips are REQUESTED. */
+size_t dispatch_waiting_riders(const struct dispatch *dispatch);
+
 /* False unless the driver has a rider on board, and the drop-off is known. */
 bool dispatch_dropoff_of(const struct dispatch *dispatch, struct slice driver, struct point *out);

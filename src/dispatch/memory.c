@@ -94,6 +94,7 @@ static void unbind(struct dispatch *dispatch, struct open_trip *open)
 
 void open_trip_forget(struct dispatch *dispatch, struct open_trip *open)
 {
+    dispatch->waiting_riders -= open->trip.status.state == TRIP_REQUESTED;
     unbind(dispatch, open);
     list_remove(&open->queue_link);
     timers_set(&dispatch->trip_timers, &open->timer, TIME_NEVER);
@@ -180,6 +181,8 @@ void open_trip_update(struct dispatch *dispatch, struct open_trip *open, const s
     if (status->state != TRIP_REQUESTED)
         list_remove(&open->queue_link);
     bool is_first = open->trip.status.ref == 0;
+    dispatch->waiting_riders += status->state == TRIP_REQUESTED;
+    dispatch->waiting_riders -= open->trip.status.state == TRIP_REQUESTED;
 
     char *old_text = open->text;
     open->trip = *trip;

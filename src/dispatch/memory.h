@@ -76,6 +76,7 @@ struct dispatch {
     struct map trips, drivers;
     struct timers trip_timers, attempt_timers;
     struct list attempts;
+    size_t waiting_riders;
 
     /* Trips that want a driver. */
     struct list fresh;   /* Not yet searched for. */

@@ -1,7 +1,7 @@
 #include "feed/feed.h"
 
 #include "base/system.h"
-#include "feed/runner.h"
+#include "feed/parts.h"
 #include "feed/side_list.h"
 
 enum {
@@ -10,28 +10,6 @@ enum {
     POLL_BEATS = 2,
     /* What was set aside during an outage needs nobody to remember it afterwards. */
     REPLAY_BEATS = 5 * 60 * 1000 / BEAT_MS,
-};
-
-/* One trigger on one shard. */
-struct station {
-    struct runner *runner;
-    struct replay *replay;
-};
-
-struct feed {
-    struct store *store;
-    struct follower_listener listener;
-    struct events *events;
-    struct triggers *triggers;
-    uv_timer_t beat;
-    unsigned beats;
-    bool runs_triggers;
-
-    uint32_t shard_count, shards_unready;
-    struct position *heads;
-    struct follower *followers;
-    struct station *stations; /* By trigger, then by shard. */
-    size_t station_count;
 };
 
 static void on_committed(void *context, uint32_t shard)
@@ -135,12 +113,11 @@ uint64_t feed_head(const struct feed *feed, uint32_t shard)
     return feed->heads[shard].added_id;
 }
 
-const char *feed_trouble(const struct feed *feed)
+const char *feed_trouble(const struct feed *feed, uint32_t shard)
 {
-    for (size_t i = 0; i < feed->shard_count; i++)
-        if (feed->followers[i].trouble.text[0] != '\0')
-            return feed->followers[i].trouble.text;
-    for (size_t i = 0; i < feed->station_count; i++)
+    if (feed->followers[shard].trouble.text[0] != '\0')
+        return feed->followers[shard].trouble.text;
+    for (size_t i = shard; i < feed->station_count; i += feed->shard_count)
         if (runner_trouble(feed->stations[i].runner) != NULL)
             return runner_trouble(feed->stations[i].runner);
     return NULL;

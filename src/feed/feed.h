@@ -2,6 +2,7 @@
  * stream, and the triggers. */
 #pragma once
 
+#include "base/metrics.h"
 #include "feed/follower.h"
 #include "feed/triggers.h"
 
@@ -18,8 +19,10 @@ struct events *feed_events(struct feed *feed);
 /* The added_id up to which this process has followed the shard. */
 uint64_t feed_head(const struct feed *feed, uint32_t shard);
 
-/* Why something has stopped following, or NULL. */
-const char *feed_trouble(const struct feed *feed);
+/* Why something has stopped following the shard, or NULL. */
+const char *feed_trouble(const struct feed *feed, uint32_t shard);
+
+void feed_put_metrics(const struct feed *feed, struct metrics *out);
 
 /* Starts replaying what the trigger at that place has set aside. */
 void feed_replay(struct feed *feed, size_t trigger);

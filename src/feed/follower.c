@@ -1,12 +1,16 @@
 #include "feed/follower.h"
 
 #include "base/log.h"
+#include "base/system.h"
 #include "feed/recovery.h"
 
 static void on_page(struct read *read);
 
 void follower_wake(struct follower *follower)
 {
+    int64_t now_ms = system_epoch_ms();
+    if (!follower->is_behind && !follower->is_reading)
+        follower->read_until_ms = now_ms;
     follower->is_behind = true;
     if (follower->is_reading || follower->phase == FOLLOWER_LOADING ||
         follower->phase == FOLLOWER_STOPPED)
@@ -15,6 +19,7 @@ void follower_wake(struct follower *follower)
                                    events_wanted(follower->events), false};
     follower->is_behind = false;
     follower->is_reading = true;
+    follower->asked_ms = now_ms;
     page_read(&follower->page, follower->store, &request, on_page);
 }
 
@@ -49,13 +54,16 @@ static void on_page(struct read *read)
         follower->listener.observed(follower->listener.context, page->transitions.items[i].trip,
                                     &page->transitions.items[i].status);
     *follower->position = page->to;
+    follower->read_until_ms =
+        MAX(follower->read_until_ms, page->has_more ? page->to_ms : follower->asked_ms);
     events_publish(follower->events, page);
 
     if (!page->has_more && follower->phase == FOLLOWER_CATCHING_UP) {
         follower->phase = FOLLOWER_LIVE;
         follower->listener.ready(follower->listener.context, OK, NULL);
     }
-    if (page->has_more || follower->is_behind)
+    follower->is_behind |= page->has_more;
+    if (follower->is_behind)
         follower_wake(follower);
 }
 
@@ -83,6 +91,11 @@ void follower_start(struct follower *follower)
 {
     recovery_start(follower->store, follower->shard,
                    &(struct recovery_listener){on_found, on_loaded, follower});
+}
+
+int64_t follower_behind_since_ms(const struct follower *follower)
+{
+    return follower->is_behind || follower->is_reading ? follower->read_until_ms : 0;
 }
 
 void follower_stop(struct follower *follower)

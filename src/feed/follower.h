@@ -26,6 +26,7 @@ struct follower {
     enum { FOLLOWER_LOADING, FOLLOWER_CATCHING_UP, FOLLOWER_LIVE, FOLLOWER_STOPPED } phase;
     bool is_reading;
     bool is_behind;      /* Something may have been committed that it has not read. */
+    int64_t read_until_ms, asked_ms;
     struct diag trouble; /* Why it cannot go on, even though its shard answers. */
 };
 
@@ -33,6 +34,9 @@ void follower_start(struct follower *follower);
 
 /* Tells it that there may be new cells. */
 void follower_wake(struct follower *follower);
+
+/* It has read every cell from before this time. 0 if it has all. */
+int64_t follower_behind_since_ms(const struct follower *follower);
 
 /* Call follower_fini() once the store is drained. */
 void follower_stop(struct follower *follower);

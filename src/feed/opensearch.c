@@ -38,6 +38,10 @@ enum err opensearch_refusal(long status, yyjson_val *error, struct diag *diag)
     yyjson_val *cause = yyjson_obj_get(error, "caused_by");
     struct slice reason = json_slice(yyjson_obj_get(error, "reason"));
     struct slice deeper = json_slice(yyjson_obj_get(cause, "reason"));
+    if (status == 400) { /* These quote the document or the query, and so places. */
+        reason.len = reason.len > 0 ? strcspn(reason.data, "'\"{") : 0;
+        deeper = json_slice(yyjson_obj_get(cause, "type"));
+    }
     return FAIL(diag, ERR_REFUSED, "OpenSearch answered %ld%s%.*s%s%.*s", status,
                 reason.len > 0 ? ": " : "", SLICE_ARG(reason), deeper.len > 0 ? ": " : "",
                 SLICE_ARG(deeper));

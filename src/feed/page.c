@@ -55,6 +55,7 @@ static enum err run(struct read *read, struct reader *reader)
         start += page->transitions.items[i].event.len;
     }
     page->to = cells.len > 0 ? cell_position(&cells.items[cells.len - 1]) : page->asked.from;
+    page->to_ms = cells.len > 0 ? cells.items[cells.len - 1].created_at_ms : 0;
     page->has_more = cells.has_more;
     return OK;
 }

@@ -33,6 +33,7 @@ struct page {
     VEC(struct transition) transitions;
     struct buf events;
     struct position to;
+    int64_t to_ms; /* When its last cell was written, or 0 if it has none. */
     bool has_more;
 };
 

@@ -26,6 +26,7 @@ struct job {
     struct list link;
     struct position before;
     uint64_t added_id;
+    int64_t created_at_ms;
     bool is_running;
     unsigned failures;
     int64_t failing_since_ms, due_ms;
@@ -41,6 +42,8 @@ struct runner {
     struct diag trouble;
 
     struct position saved, read_to;
+    int64_t read_until_ms; /* Epoch time: it has read every cell from before this. */
+    int64_t set_aside;
     bool has_more;
     struct changes changes;
     struct list jobs; /* Unfinished, in the order of the feed. */
@@ -49,6 +52,7 @@ struct runner {
     /* A reader thread's, while it has `read`. */
     struct read read;
     struct position found_from, found_to;
+    int64_t found_until_ms;
     struct changes found_changes;
     struct list found_jobs;
     size_t found_job_count;
@@ -106,6 +110,7 @@ static void on_task_done(struct task *task, enum err err, const char *detail)
         if (now - job->failing_since_ms < runner->options.patience_ms || runner->phase == STOPPED)
             return;
         side_list_add(&runner->changes, runner->options.trigger, job->added_id, detail);
+        runner->set_aside++;
     }
     list_remove(&job->link);
     runner->job_count--;
@@ -216,6 +221,7 @@ static enum err read_page(struct read *read, struct reader *reader)
             .runner = runner,
             .before = i > 0 ? cell_position(&cells.items[i - 1]) : runner->found_from,
             .added_id = cells.items[i].added_id,
+            .created_at_ms = cells.items[i].created_at_ms,
         };
         memcpy(job->work, runner->work.data, runner->work.len);
         list_push(&runner->found_jobs, &job->link);
@@ -223,6 +229,7 @@ static enum err read_page(struct read *read, struct reader *reader)
     }
     runner->found_to =
         cells.len > 0 ? cell_position(&cells.items[cells.len - 1]) : runner->found_from;
+    runner->found_until_ms = cells.len > 0 ? cells.items[cells.len - 1].created_at_ms : 0;
     runner->found_more = cells.has_more;
     return OK;
 }
@@ -239,6 +246,7 @@ static void on_page(struct read *read)
         list_splice(&runner->jobs, &runner->found_jobs);
         runner->job_count += runner->found_job_count;
         runner->read_to = runner->found_to;
+        runner->read_until_ms = MAX(runner->read_until_ms, runner->found_until_ms);
         runner->has_more = runner->found_more;
         runner->trouble.text[0] = '\0';
     } else {
@@ -275,8 +283,15 @@ static bool should_save(const struct runner *runner, int64_t now)
            (age_ms >= RENEW_MS && store_is_shared(runner->options.store));
 }
 
+static bool has_read_all(const struct runner *runner)
+{
+    return runner->read_to.added_id >= runner->options.head->added_id;
+}
+
 void runner_beat(struct runner *runner)
 {
+    if (runner->phase == ACTIVE && has_read_all(runner))
+        runner->read_until_ms = system_epoch_ms();
     int64_t now = now_ms();
     bool has_lease = !store_is_shared(runner->options.store) || now - runner->saved_ms < LEASE_MS;
     if (runner->phase == ACTIVE && has_lease)
@@ -290,7 +305,7 @@ void runner_beat(struct runner *runner)
         return;
     else if (runner->phase == STANDBY)
         start_read(runner, read_place, on_place);
-    else if (runner->read_to.added_id < runner->options.head->added_id &&
+    else if (!has_read_all(runner) &&
              runner->job_count <= runner->options.trigger->window)
         start_read(runner, read_page, on_page);
 }
@@ -329,6 +344,22 @@ void runner_free(struct runner *runner)
 bool runner_is_active(const struct runner *runner)
 {
     return runner->phase == ACTIVE;
+}
+
+struct lag runner_lag(const struct runner *runner)
+{
+    uint64_t finished = finished_to(runner).added_id;
+    if (runner->phase != ACTIVE || finished >= runner->options.head->added_id)
+        return (struct lag){0};
+    struct lag lag = {(int64_t)(runner->options.head->added_id - finished), runner->read_until_ms};
+    if (!list_is_empty(&runner->jobs))
+        lag.since_ms = CONTAINER_OF(runner->jobs.next, const struct job, link)->created_at_ms;
+    return lag;
+}
+
+int64_t runner_set_aside(const struct runner *runner)
+{
+    return runner->set_aside;
 }
 
 const char *runner_trouble(const struct runner *runner)

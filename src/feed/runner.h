@@ -26,5 +26,16 @@ void runner_free(struct runner *runner);
 
 bool runner_is_active(const struct runner *runner);
 
+struct lag {
+    int64_t cells;
+    int64_t since_ms; /* It has finished every cell from before this time. 0 if it has all. */
+};
+
+/* None while it stands by. */
+struct lag runner_lag(const struct runner *runner);
+
+/* How many cells it has given up on. */
+int64_t runner_set_aside(const struct runner *runner);
+
 /* Why it has stopped following, or NULL. */
 const char *runner_trouble(const struct runner *runner);

@@ -1,10 +1,9 @@
 #include "net/exchange.h"
 
+#include "base/limit_hits.h"
 #include "base/mem.h"
 #include "net/http1_writer.h"
 #include "net/status.h"
-
-enum { UTF8_LEN_MAX = 4 };
 
 void exchange_hand_over(struct exchange *exchange, const struct server_options *application,
                         const struct request *request)
@@ -91,6 +90,7 @@ static bool release(struct exchange *exchange)
 
 void exchange_reply(struct exchange *exchange, const struct reply *reply)
 {
+    visit_end(&exchange->visit, reply->status, NULL);
     if (release(exchange))
         exchange->transport->reply(exchange, reply);
 }
@@ -98,28 +98,16 @@ void exchange_reply(struct exchange *exchange, const struct reply *reply)
 void exchange_reply_grpc(struct exchange *exchange, struct slice message)
 {
     ASSERT(exchange->is_grpc);
+    visit_end(&exchange->visit, 200, NULL);
     if (release(exchange))
         exchange->transport->reply_grpc(exchange, GRPC_OK, message);
-}
-
-/* The length of the character that starts `text`, or 0 if none does. */
-static size_t character_len(struct slice text)
-{
-    for (size_t len = 1; len <= MIN(text.len, UTF8_LEN_MAX); len++)
-        if (slice_is_utf8((struct slice){text.data, len}))
-            return len;
-    return 0;
 }
 
 /* A detail may quote the client, so it can be any bytes and any length. */
 static void put_detail(struct buf *out, struct slice detail)
 {
-    while (detail.len > 0 && out->len < SERVER_DETAIL_MAX) {
-        size_t len = character_len(detail);
-        buf_put(out, len > 0 ? (struct slice){detail.data, len} : SLICE("\uFFFD"));
-        len = MAX(len, 1);
-        detail = (struct slice){detail.data + len, detail.len - len};
-    }
+    while (detail.len > 0 && out->len < SERVER_DETAIL_MAX)
+        buf_put(out, slice_take_character(&detail));
 }
 
 static void reply_problem(struct exchange *exchange, int status, struct slice detail)
@@ -137,8 +125,20 @@ static void reply_problem(struct exchange *exchange, int status, struct slice de
     buf_fini(&body);
 }
 
+static void count_limit(int status)
+{
+    if (status == 408)
+        limit_hit(LIMIT_SLOW_REQUEST);
+    else if (status == 413)
+        limit_hit(LIMIT_BODY);
+    else if (status == 431)
+        limit_hit(LIMIT_HEADERS);
+}
+
 void exchange_refuse(struct exchange *exchange, int status, const char *detail)
 {
+    count_limit(status);
+    visit_end(&exchange->visit, status, detail);
     if (!release(exchange))
         return;
     struct buf text = {0};
@@ -152,6 +152,7 @@ void exchange_refuse(struct exchange *exchange, int status, const char *detail)
 
 void exchange_begin(struct exchange *exchange, struct slice content_type)
 {
+    visit_end(&exchange->visit, 200, NULL);
     if (!exchange_is_gone(exchange))
         exchange->transport->begin(exchange, content_type);
 }

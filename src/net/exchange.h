@@ -7,6 +7,7 @@
 #include "base/list.h"
 #include "net/grpc.h"
 #include "net/server.h"
+#include "net/visits.h"
 
 /* `reply`, `reply_grpc` and `end` may free the exchange. */
 struct exchange_transport {
@@ -27,6 +28,7 @@ struct exchange {
     struct list link;
     struct buf output; /* Reply bytes that the connection cannot take yet. */
     struct buf added;  /* Headers for the reply, each as "Name: value\r\n". */
+    struct visit visit;
     void (*gone)(void *context);
     void *gone_context;
     uint8_t added_count;

@@ -3,6 +3,7 @@
 
 #include <sys/resource.h>
 
+#include "base/limit_hits.h"
 #include "net/connection.h"
 #include "net/http1.h"
 #include "net/http2.h"
@@ -130,6 +131,7 @@ static void accept_on(struct server *server, struct connection *connection)
 
 static void refuse_surplus(struct server *server, struct connection *connection)
 {
+    limit_hit(LIMIT_CONNECTIONS);
     if (server->connection_count - server->options.connections_max > SERVER_REFUSALS_MAX) {
         stream_abort(&connection->stream, UV_EMFILE);
         return;

@@ -1,5 +1,6 @@
 #include "net/websocket.h"
 
+#include "base/limit_hits.h"
 #include "net/websocket_frame.h"
 
 struct websocket {
@@ -21,10 +22,12 @@ void websocket_send(struct websocket *socket, struct slice text)
 {
     if (!is_open(socket))
         return;
-    if (websocket_backlog(socket) > WEBSOCKET_BACKLOG_MAX)
+    if (websocket_backlog(socket) > WEBSOCKET_BACKLOG_MAX) {
+        limit_hit(LIMIT_SLOW_READER);
         stream_close(socket->stream);
-    else
-        websocket_put_frame(stream_output(socket->stream), WEBSOCKET_TEXT, text, NULL);
+        return;
+    }
+    websocket_put_frame(stream_output(socket->stream), WEBSOCKET_TEXT, text, NULL);
 }
 
 size_t websocket_backlog(const struct websocket *socket)
@@ -36,6 +39,8 @@ static void close_with(struct websocket *socket, uint16_t code, struct slice rea
 {
     if (!is_open(socket))
         return;
+    if (code == WEBSOCKET_TOO_BIG)
+        limit_hit(LIMIT_MESSAGE);
     websocket_put_close(stream_output(socket->stream), code, reason, NULL);
     stream_finish(socket->stream);
 }

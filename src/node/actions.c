@@ -117,6 +117,7 @@ static void carry_out(struct node *node, const struct action *action)
         supply_release(node->supply, action->driver.id, action->driver.closed_claim);
         break;
     case ACTION_NOTIFY:
+        node_note_step(node, action->notify);
         watches_tell(&node->driver_watches, action->notify->status.driver, action->notify);
         watches_tell(&node->trip_watches, trip_id_bytes(&action->notify->id), action->notify);
         break;

@@ -10,6 +10,7 @@ struct ping_batch {
     struct arena arena;
     VEC(struct refusal) refusals;
     struct buf strangers; /* Pings of ours, as on the wire, whose drivers others may know. */
+    int64_t started_us;
     uint32_t count;
     uint32_t users; /* Its caller until it is ended, and each errand for it. */
     bool is_lost;

@@ -1,4 +1,5 @@
 /* A booking: commit the trip's first cells, hand it to dispatch, and perhaps wait for an offer. */
+#include "base/limit_hits.h"
 #include "base/system.h"
 #include "feed/rows.h"
 #include "node/idempotency.h"
@@ -146,8 +147,10 @@ static void add_cell(struct call *call, struct slice row, struct slice column)
 
 static enum err admit(struct node *node, struct slice row, struct diag *diag)
 {
-    if (dispatch_open_trips(node->dispatch) >= OPEN_TRIPS_MAX)
+    if (dispatch_open_trips(node->dispatch) >= OPEN_TRIPS_MAX) {
+        limit_hit(LIMIT_OPEN_TRIPS);
         return FAIL(diag, ERR_UNAVAILABLE, "%d trips are open, which is the limit", OPEN_TRIPS_MAX);
+    }
     return node_admit_to_shard(node, row, URGENCY_BOOKING, diag);
 }
 

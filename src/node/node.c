@@ -112,6 +112,7 @@ enum err node_open(uv_loop_t *loop, const struct node_options *options, struct n
     watches_init(&node->trip_watches, system_random());
     watches_init(&node->driver_watches, system_random());
     list_init(&node->steppers);
+    stopwatch_init(&node->figures.stopwatch, loop);
 
     uv_check_init(loop, &node->after_io);
     uv_idle_init(loop, &node->hurry);
@@ -149,6 +150,7 @@ void node_close(struct node *node)
         struct caller *caller = CONTAINER_OF(list_shift(&node->steppers), struct caller, link);
         caller->done(caller, ERR_UNAVAILABLE, NULL, "the server is stopping");
     }
+    stopwatch_close(&node->figures.stopwatch);
     uv_close((uv_handle_t *)&node->after_io, NULL);
     uv_close((uv_handle_t *)&node->hurry, NULL);
     uv_close((uv_handle_t *)&node->alarm, NULL);
@@ -172,6 +174,7 @@ void node_free(struct node *node)
     watches_fini(&node->driver_watches);
     actions_fini(&node->actions);
     timers_fini(&node->waiters);
+    stopwatch_fini(&node->figures.stopwatch);
     free(node->sightings);
     node_free_pings(node);
     free(node->inquiries.items);
@@ -190,19 +193,6 @@ void node_free(struct node *node)
 const struct node_options *node_options(const struct node *node)
 {
     return &node->options;
-}
-
-const char *node_trouble(const struct node *node, bool *is_serving)
-{
-    *is_serving = false;
-    if (node->phase == NODE_DRAINING)
-        return "the server is stopping";
-    if (feed_trouble(node->feed) != NULL)
-        return feed_trouble(node->feed);
-    for (uint32_t shard = 0; shard < store_shard_count(node->store); shard++)
-        *is_serving |= store_trouble(node->store, shard) == NULL;
-    const char *trouble = store_any_trouble(node->store);
-    return trouble == NULL && node->redis != NULL ? redis_tier_trouble(node->redis) : trouble;
 }
 
 struct cluster *node_cluster(struct node *node)

@@ -50,8 +50,18 @@ void node_free(struct node *node);
 
 const struct node_options *node_options(const struct node *node);
 
-/* What is wrong, or NULL. A node with one shard down still serves the rest. */
-const char *node_trouble(const struct node *node, bool *is_serving);
+/* The first thing that is wrong. A node with one shard down still serves the rest. */
+struct trouble {
+    const char *cause;  /* NULL if nothing is. Fit for strangers. */
+    const char *detail; /* May name hosts and accounts. */
+    bool is_serving;
+};
+struct trouble node_trouble(const struct node *node);
+
+/* See store_test(). */
+void node_test_store(struct node *node);
+
+void node_put_metrics(const struct node *node, struct metrics *out);
 
 /* NULL without a ring. */
 struct cluster *node_cluster(struct node *node);

@@ -4,6 +4,7 @@
 #include "cluster/errand.h"
 #include "match/hints/ledger.h"
 #include "match/speeds.h"
+#include "node/figures.h"
 #include "node/node.h"
 #include "node/surge_log.h"
 #include "node/suspensions.h"
@@ -82,6 +83,7 @@ struct node {
     uv_idle_t hurry;
     uv_timer_t alarm, sweep;
     int64_t alarm_ms;
+    struct figures figures;
 
     /* Scratch. */
     struct sighting *sightings;

@@ -1,4 +1,5 @@
 /* Pings: ours go to supply, and the rest to their owners, in one parcel for each. */
+#include "base/limit_hits.h"
 #include "base/system.h"
 #include "cluster/supply_wire.h"
 #include "node/batch.h"
@@ -29,6 +30,8 @@ static uint32_t index_of(const struct intake *intake, size_t place)
 static void on_refused(void *context, size_t place, enum err err, const char *reason)
 {
     const struct intake *intake = context;
+    if (err == ERR_UNAVAILABLE)
+        limit_hit(LIMIT_SUPPLY);
     refuse(intake->batch, index_of(intake, place), err, slice_of(reason));
 }
 
@@ -205,6 +208,7 @@ struct ping_batch *node_begin_pings(struct node *node,
     batch->context = memcpy(arena_alloc(&batch->arena, size), context, size);
     batch->refusals.len = batch->count = 0;
     batch->users = 1;
+    batch->started_us = stopwatch_start(&node->figures.stopwatch);
     batch->is_lost = false;
     return batch;
 }
@@ -262,8 +266,10 @@ void batch_release(struct ping_batch *batch)
         return;
     if (batch->refusals.len > 1)
         qsort(batch->refusals.items, batch->refusals.len, sizeof(struct refusal), by_index);
-    batch->done(batch->context, &(struct verdict){batch->count, batch->refusals.items,
-                                                  batch->refusals.len, batch->is_lost});
+    struct verdict verdict = {batch->count, batch->refusals.items, batch->refusals.len,
+                              batch->is_lost};
+    figures_note_pings(&batch->node->figures, &verdict, batch->started_us);
+    batch->done(batch->context, &verdict);
     arena_clear(&batch->arena);
     batch_free(batch->node->spare_batch);
     batch->node->spare_batch = batch;

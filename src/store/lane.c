@@ -149,7 +149,9 @@ static void *work(void *argument)
             continue; /* Another thread, or the loop, was quicker. */
         struct batch *batch = NEW(struct batch);
         batch->lane = lane;
+        int64_t started_us = system_steady_us();
         batch->result = run_batch(self, &items);
+        batch->took_us = system_steady_us() - started_us;
         batch->diag = self->diag;
         list_init(&batch->items);
         list_splice(&batch->items, &items);

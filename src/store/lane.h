@@ -13,6 +13,7 @@ struct batch {
     struct lane *lane;
     enum err result; /* ERR_UNAVAILABLE if the shard failed. */
     struct diag diag;
+    int64_t took_us;
     bool is_turned_away; /* By the loop: no thread has seen it. */
 };
 

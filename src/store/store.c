@@ -1,7 +1,9 @@
 #include "store/store.h"
 
+#include "base/limit_hits.h"
 #include "base/log.h"
 #include "base/system.h"
+#include "store/figures.h"
 #include "store/lane.h"
 
 enum {
@@ -29,6 +31,8 @@ struct shard {
     struct write probe;
     struct read look; /* At the membership. */
     struct membership seen;
+    struct histogram commits;
+    int64_t cells_written;
     bool is_probing, is_looking;
     size_t queued, queued_bytes; /* In its lanes. */
     struct store_progress progress;
@@ -41,6 +45,7 @@ struct store {
     uint8_t owners[BUCKETS];
     size_t queued;
     unsigned beats;
+    bool wants_test;
 
     struct mailbox finished;
     struct list parked_writes, parked_reads; /* Their bucket has moved, and we know not where. */
@@ -124,6 +129,8 @@ static void finish_write(struct store *store, uint32_t shard, struct write *writ
         write->result = ERR_UNAVAILABLE;
     for (size_t i = 0; i < write->count; i++)
         write->cells[i].shard = shard;
+    if (write->result == OK && !write->is_repeat)
+        store->shards[shard].cells_written += (int64_t)write->count;
     store->queued--;
     write->done(write);
 }
@@ -196,7 +203,11 @@ static bool finish_batch(struct store *store)
     struct lane *lane = batch->lane;
     if (!batch->is_turned_away)
         note_health(store, lane, batch);
+    struct shard *shard = &store->shards[lane->shard];
+    int64_t cells_before = shard->cells_written;
     finish(store, lane, &batch->items);
+    if (shard->cells_written > cells_before)
+        histogram_add(&shard->commits, batch->took_us);
     if (lane->role == DB_CELLS && !batch->is_turned_away && store->committed != NULL)
         store->committed(store->context, lane->shard);
     free(batch);
@@ -281,7 +292,8 @@ static void on_beat(uv_timer_t *beat)
 {
     struct store *store = beat->data;
     bool is_due = ++store->beats % PROBE_BEATS == 0;
-    bool has_pulse = store->beats % PULSE_BEATS == 0 && store_is_shared(store);
+    bool has_pulse = store->beats % PULSE_BEATS == 0 && (store_is_shared(store) || store->wants_test);
+    store->wants_test &= !has_pulse;
     bool has_parked = !list_is_empty(&store->parked_writes) || !list_is_empty(&store->parked_reads);
     for (uint32_t i = 0; i < store->links.count; i++) {
         struct shard *shard = &store->shards[i];
@@ -357,10 +369,12 @@ enum err store_open(uv_loop_t *loop, const struct store_options *options, struct
 enum err store_admit(const struct store *store, uint32_t shard, struct diag *diag)
 {
     const struct shard *busy = &store->shards[shard];
-    if (busy->queued >= QUEUED_MAX || busy->queued_bytes >= QUEUED_BYTES_MAX)
+    if (busy->queued >= QUEUED_MAX || busy->queued_bytes >= QUEUED_BYTES_MAX) {
+        limit_hit(LIMIT_SHARD_QUEUE);
         return FAIL(diag, ERR_UNAVAILABLE,
                     "shard %u has %d operations or %d MB queued, which is its limit", shard,
                     QUEUED_MAX, QUEUED_BYTES_MAX >> 20);
+    }
     return OK;
 }
 
@@ -388,6 +402,21 @@ const char *store_trouble(const struct store *store, uint32_t shard)
 {
     const struct lane *lane = &store->shards[shard].lanes[DB_CELLS];
     return is_failing(lane) ? lane->trouble.text : NULL;
+}
+
+struct shard_figures store_figures(const struct store *store, uint32_t shard)
+{
+    const struct shard *its = &store->shards[shard];
+    const struct lane *readers = &its->lanes[DB_READER];
+    const char *trouble = store_trouble(store, shard);
+    return (struct shard_figures){
+        trouble == NULL && is_failing(readers) ? readers->trouble.text : trouble, its->queued,
+        its->cells_written, &its->commits};
+}
+
+void store_test(struct store *store)
+{
+    store->wants_test = true;
 }
 
 const char *store_any_trouble(const struct store *store)

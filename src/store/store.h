@@ -59,6 +59,9 @@ const struct shard_link *store_shard(const struct store *store, uint32_t shard);
 /* Why the shard's last commit failed, or NULL if it did not. */
 const char *store_trouble(const struct store *store, uint32_t shard);
 
+/* Has each shard try a write within a second, so that store_trouble() knows even while idle. */
+void store_test(struct store *store);
+
 /* The trouble of the first shard that has any, or NULL. */
 const char *store_any_trouble(const struct store *store);
 

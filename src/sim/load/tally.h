@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/slice.h"
-#include "sim/histogram.h"
+#include "base/histogram.h"
 
 enum count {
     COUNT_PINGS,         /* Accepted. */

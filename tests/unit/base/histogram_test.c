@@ -1,4 +1,4 @@
-#include "sim/histogram.h"
+#include "base/histogram.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
