@@ -2,6 +2,7 @@
 
 #include "api/keyring.h"
 #include "api/pace.h"
+#include "base/limit_hits.h"
 #include "base/system.h"
 #include "node/suspensions.h"
 
@@ -51,9 +52,11 @@ enum err access_check_user(struct api *api, const struct identity *who, struct d
 {
     if (!is_user(who))
         return OK;
-    if (api->pace != NULL && !pace_admit(api->pace, who, system_steady_us()))
+    if (api->pace != NULL && !pace_admit(api->pace, who, system_steady_us())) {
+        limit_hit(LIMIT_RATE);
         return FAIL(diag, ERR_TOO_OFTEN, "expected at most %g calls a second from one user",
                     api->access->user_rate);
+    }
     if (who->role == ROLE_DRIVER &&
         suspensions_find(node_suspensions(api->node), identity_subject(who)) != NULL)
         return FAIL(diag, ERR_FORBIDDEN, DRIVER_SUSPENDED);

@@ -25,7 +25,7 @@ struct follower {
     struct page page;
     enum { FOLLOWER_LOADING, FOLLOWER_CATCHING_UP, FOLLOWER_LIVE, FOLLOWER_STOPPED } phase;
     bool is_reading;
-    bool is_behind;      /* Something may have been committed that it has not read. */
+    bool is_behind; /* Something may have been committed that it has not read. */
     int64_t read_until_ms, asked_ms;
     struct diag trouble; /* Why it cannot go on, even though its shard answers. */
 };

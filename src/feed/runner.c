@@ -305,8 +305,7 @@ void runner_beat(struct runner *runner)
         return;
     else if (runner->phase == STANDBY)
         start_read(runner, read_place, on_place);
-    else if (!has_read_all(runner) &&
-             runner->job_count <= runner->options.trigger->window)
+    else if (!has_read_all(runner) && runner->job_count <= runner->options.trigger->window)
         start_read(runner, read_page, on_page);
 }
 

@@ -163,8 +163,9 @@ static void put_counts(const struct route_tally *tally, struct metrics *out)
 
 void visits_put_metrics(const struct visits *visits, struct metrics *out)
 {
-    metrics_open(out, (struct metric_family){METRIC_COUNTER, "hailer_requests_total",
-                                             "Replies, with gRPC's codes as HTTP would give them."});
+    metrics_open(out,
+                 (struct metric_family){METRIC_COUNTER, "hailer_requests_total",
+                                        "Replies, with gRPC's codes as HTTP would give them."});
     for (size_t i = 0; i < visits->tallies.len; i++)
         put_counts(visits->tallies.items[i], out);
 

@@ -292,7 +292,8 @@ static void on_beat(uv_timer_t *beat)
 {
     struct store *store = beat->data;
     bool is_due = ++store->beats % PROBE_BEATS == 0;
-    bool has_pulse = store->beats % PULSE_BEATS == 0 && (store_is_shared(store) || store->wants_test);
+    bool has_pulse =
+        store->beats % PULSE_BEATS == 0 && (store_is_shared(store) || store->wants_test);
     store->wants_test &= !has_pulse;
     bool has_parked = !list_is_empty(&store->parked_writes) || !list_is_empty(&store->parked_reads);
     for (uint32_t i = 0; i < store->links.count; i++) {
@@ -409,9 +410,9 @@ struct shard_figures store_figures(const struct store *store, uint32_t shard)
     const struct shard *its = &store->shards[shard];
     const struct lane *readers = &its->lanes[DB_READER];
     const char *trouble = store_trouble(store, shard);
-    return (struct shard_figures){
-        trouble == NULL && is_failing(readers) ? readers->trouble.text : trouble, its->queued,
-        its->cells_written, &its->commits};
+    return (struct shard_figures){trouble == NULL && is_failing(readers) ? readers->trouble.text
+                                                                         : trouble,
+                                  its->queued, its->cells_written, &its->commits};
 }
 
 void store_test(struct store *store)
