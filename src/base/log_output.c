@@ -9,6 +9,7 @@
 
 #include "base/buf.h"
 #include "base/log.h"
+#include "base/progress.h"
 
 static struct {
     pthread_mutex_t lock;
@@ -21,6 +22,7 @@ static struct {
 
 static void write_out(struct slice lines)
 {
+    progress_clear();
     fwrite(lines.data, 1, lines.len, stderr);
 }
 

@@ -87,6 +87,7 @@ void node_put_metrics(const struct node *node, struct metrics *out)
     put_health(node, out);
     put_supply(node, out);
     put_trips(node, out);
+    node_put_overload_metrics(node, out);
     store_put_metrics(node->store, out);
     feed_put_metrics(node->feed, out);
     if (node->cluster != NULL)

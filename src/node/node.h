@@ -80,10 +80,6 @@ enum err node_admit(struct node *node, enum urgency urgency, struct diag *diag);
 unsigned node_ping_seconds(const struct node *node);
 unsigned node_usual_ping_seconds(const struct node *node);
 
-/* The governor of the whole node, and the calls shed so far by it and by those of the shards. */
-const struct governor *node_governor(const struct node *node);
-uint64_t node_shed(const struct node *node, enum urgency urgency);
-
 /* Pings. A batch is begun, added to and ended, with no other call to the node between. */
 
 struct refusal {

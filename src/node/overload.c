@@ -141,12 +141,36 @@ unsigned node_usual_ping_seconds(const struct node *node)
     return governor_ping_seconds(&(struct governor){0}, node->options.supply.ttl_ms);
 }
 
-const struct governor *node_governor(const struct node *node)
+static void put_delay(struct metrics *out, struct slice queue, int64_t delay_ms)
 {
-    return &node->overload->governor;
+    metrics_label(out, "queue", queue);
+    metrics_put(out, delay_ms);
 }
 
-uint64_t node_shed(const struct node *node, enum urgency urgency)
+void node_put_overload_metrics(const struct node *node, struct metrics *out)
 {
-    return node->overload->shed[urgency];
+    static const char *const work[] = {
+        [URGENCY_SEARCH] = "search", [URGENCY_BOOKING] = "booking", [URGENCY_TRIP] = "trip"};
+    const struct overload *overload = node->overload;
+    bool is_shedding = overload->governor.is_shedding;
+    for (uint32_t shard = 0; shard < store_shard_count(node->store); shard++)
+        is_shedding |= overload->shards[shard].governor.is_shedding;
+    metrics_gauge(out, "hailer_shedding", "1 while it, or a shard, is overloaded.", is_shedding);
+    metrics_gauge(out, "hailer_ping_interval_seconds", "How often drivers are asked to report.",
+                  node_ping_seconds(node));
+
+    metrics_open(out, (struct metric_family){METRIC_COUNTER, "hailer_shed_total",
+                                             "Calls turned away for overload."});
+    for (size_t urgency = 0; urgency < ARRAY_LEN(work); urgency++) {
+        metrics_label(out, "work", slice_of(work[urgency]));
+        metrics_put(out, (int64_t)overload->shed[urgency]);
+    }
+
+    metrics_open(out, (struct metric_family){METRIC_SECONDS, "hailer_queue_delay_seconds",
+                                             "How long the oldest work has waited."});
+    struct delays delays = overload->governor.delays;
+    put_delay(out, SLICE("loop"), delays.loop_ms);
+    put_delay(out, SLICE("commit"), delays.commit_ms);
+    put_delay(out, SLICE("feed"), delays.feed_ms);
+    put_delay(out, SLICE("match"), delays.match_ms);
 }

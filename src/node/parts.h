@@ -111,6 +111,7 @@ void node_tell(struct node *node, const struct input *input);
 
 void node_open_overload(uv_loop_t *loop, struct node *node);
 void node_close_overload(struct node *node);
+void node_put_overload_metrics(const struct node *node, struct metrics *out);
 
 /* Ask before writing to `row` for a call that node_admit() has taken. */
 enum err node_admit_to_shard(struct node *node, struct slice row, enum urgency urgency,

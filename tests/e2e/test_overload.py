@@ -10,6 +10,7 @@ import socket
 import pytest
 
 from harness import HERE, LOCATIONS, PATIENCE_S, TRIPS, booking, eventually, fix, moved, place
+from scrape import Scrape
 
 NEARBY = "/v1/drivers/nearby"
 STUCK, DESERT = moved(HERE, north=100_000), moved(HERE, north=200_000)
@@ -71,6 +72,10 @@ def test_searches_and_bookings_are_shed_while_a_trip_goes_on(jam, websocket):
     rider = websocket(server, f"/rider?lat={HERE[0]}&lng={HERE[1]}")
     assert rider.next(type="error")["status"] == 503
     eventually(lambda: "the server is overloaded" in server.log)
+    assert server.get("/readyz").status == 200
+    seen = Scrape(server)
+    assert seen("hailer_shedding") == seen("hailer_shed_total", work="booking") == 1
+    assert seen("hailer_queue_delay_seconds", queue="match") >= 0.2
 
     assert server.post(LOCATIONS, fix("driver")).json()["next_reporting_interval_seconds"] == 12
     phone.send(lat=HERE[0], lng=HERE[1])
