@@ -15,7 +15,7 @@ TEST(labels_are_escaped_and_last_for_one_series)
     assert_slice(buf_slice(&out.text),
                  SLICE("# HELP lag_seconds Help.\n# TYPE lag_seconds gauge\n"
                        "lag_seconds{follower=\"a\\\"b\\\\c\\nd\",shard=\"3\"} 1.25\n"
-                       "lag_seconds 0\n"));
+                       "lag_seconds 0.0\n"));
     metrics_fini(&out);
 }
 
