@@ -40,6 +40,10 @@ foreach(layer IN LISTS layers)
     endif()
 endforeach()
 
+file(GLOB console_files CONFIGURE_DEPENDS console/*.html console/*.css console/*.js console/*.svg)
+embed_files(hailer_api console_files ${console_files} ${leaflet_DIR}/leaflet.js
+    ${leaflet_DIR}/leaflet.css)
+
 file(GLOB main CONFIGURE_DEPENDS src/cli/main.c)
 if(main)
     add_executable(hailer ${main})

@@ -28,7 +28,7 @@ STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 .PHONY: all run test test-stack test-tools lint format sanitize sanitize-address sanitize-thread \
-	sanitize-stack bench install deb stack-up stack-down clean
+	sanitize-stack bench install deb demo stack-up stack-down clean
 .NOTPARALLEL:
 
 all:
@@ -38,6 +38,9 @@ all:
 
 run: all
 	$(BUILD)/hailer serve $(ARGS)
+
+demo: all
+	$(BUILD)/hailer demo $(ARGS)
 
 stack-up: all
 	@scripts/setup stack export

@@ -80,3 +80,11 @@ if(NOT TARGET llhttp)
     file(GLOB sources ${root}/src/*.c)
     add_fetched_library(llhttp ${root}/include ${sources})
 endif()
+
+# The console's map.
+find_path(leaflet_DIR leaflet.js PATHS /usr/share/javascript/leaflet NO_DEFAULT_PATH)
+if(NOT leaflet_DIR)
+    fetch_release(leaflet https://github.com/Leaflet/Leaflet/releases/download/v1.9.4/leaflet.zip
+        aaec1d5c3239a613a53e996087629aca1483cb2f0438b11b8a335c6cede4c16b)
+    set(leaflet_DIR ${root})
+endif()

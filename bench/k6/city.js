@@ -7,6 +7,7 @@
 import exec from "k6/execution";
 import { WebSocket } from "k6/experimental/websockets";
 import { Counter, Trend } from "k6/metrics";
+import { setTimeout } from "k6/timers";
 
 import { setting, somewhere, url } from "./common.js";
 

@@ -21,6 +21,7 @@ export const options = {
   thresholds: { drivers: [`count==${RIDERS}`], http_req_failed: ["rate==0"] },
 };
 
+/** @returns {[string, string, string, import("k6/http").Params]} */
 function post(name, path, body) {
   const headers = { "Content-Type": "application/json", Prefer: "wait=5" };
   return ["POST", url + path, JSON.stringify(body), { headers, tags: { name } }];
@@ -46,6 +47,7 @@ export default function () {
   const booked = http.batch(times(RIDERS, book)).filter((reply) => reply.status === 201);
   booked.forEach((reply) => timeToOffer.add(reply.timings.duration));
 
+  /** @type {any[]} */
   const trips = booked.map((reply) => reply.json());
   drivers.add(new Set(trips.map((trip) => trip.offered_driver).filter(Boolean)).size);
   const cancel = (trip) => post("cancel", `/v1/dispatch/trips/${trip.trip_uuid}/cancel`, {});

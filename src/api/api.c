@@ -84,12 +84,13 @@ enum err api_check_access(const struct access_options *access, struct diag *diag
 }
 
 struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder,
-                    const struct access_options *access)
+                    const struct access_options *access, const struct console_options *console)
 {
     struct api *api = NEW(struct api);
     api->node = node;
     api->finder = finder;
     api->access = access;
+    api->console = console;
     if (access->secret != NULL) {
         api->keyring = keyring_new(access->secret, access->old_secret, system_random());
         api->pseudonyms = pseudonyms_new(keyring_key(api->keyring));

@@ -2,6 +2,7 @@
  * rules of dispatch. */
 #pragma once
 
+#include "api/console.h"
 #include "feed/finder.h"
 #include "net/server.h"
 #include "node/node.h"
@@ -15,9 +16,9 @@ struct access_options {
 
 enum err api_check_access(const struct access_options *access, struct diag *diag);
 
-/* `finder` is NULL without a search index. Borrows `access`, which has been checked. */
+/* `finder` is NULL without a search index. Borrows the options, which have been checked. */
 struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder,
-                    const struct access_options *access);
+                    const struct access_options *access, const struct console_options *console);
 
 /* A server's `handle`, with the api as its context. */
 void api_handle(void *context, struct exchange *exchange, const struct request *request);

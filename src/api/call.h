@@ -16,6 +16,7 @@ struct api {
     uv_loop_t *loop;
     struct visits *visits;
     int64_t driver_sockets, rider_sockets, scrapes;
+    const struct console_options *console;
     /* Scratch, for one request or message at a time. */
     struct arena arena;
     struct buf out;

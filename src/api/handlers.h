@@ -37,6 +37,9 @@ handler get_health, get_readiness, get_metrics;
 /* ring.c */
 handler get_ring;
 
+/* console.c */
+handler get_console_page, get_console_file, get_console_settings;
+
 /* search.c */
 handler get_search;
 

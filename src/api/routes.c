@@ -57,6 +57,9 @@ const struct route routes[] = {
     ROUTE(HTTP, "GET", "/v1/suspensions", get_suspensions, SERVICE, SEARCH),
     ROUTE(HTTP, "GET", "/v1/ring", get_ring, SERVICE, VITAL),
     ROUTE(HTTP, "GET", "/metrics", get_metrics, SERVICE, VITAL),
+    ROUTE(HTTP, "GET", "/v1/console", get_console_settings, SERVICE, VITAL),
+    ROUTE(HTTP, "GET", "/console/*", get_console_file, ANYONE, TRIP),
+    ROUTE(HTTP, "GET", "/", get_console_page, ANYONE, TRIP),
     ROUTE(HTTP, "GET", "/healthz", get_health, ANYONE, VITAL),
     ROUTE(HTTP, "GET", "/readyz", get_readiness, ANYONE, VITAL),
 };

@@ -4,6 +4,7 @@
 #include "cli/settings.h"
 
 enum err command_serve(const struct settings *settings, struct diag *diag);
+enum err command_demo(const struct settings *settings, struct diag *diag);
 enum err command_sim(const struct settings *settings, struct diag *diag);
 enum err command_load(const struct settings *settings, struct diag *diag);
 enum err command_token(const struct settings *settings, struct diag *diag);

@@ -82,8 +82,8 @@ static void on_drained(void *context)
 
 static void run(struct service *service)
 {
-    service->api =
-        api_new(&service->loop, service->node, service->finder, &service->settings->access);
+    service->api = api_new(&service->loop, service->node, service->finder,
+                           &service->settings->access, &service->settings->console);
     if (service->finder != NULL)
         finder_start(service->finder, &service->loop);
     for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
@@ -153,6 +153,7 @@ static enum err check_settings(const struct settings *settings, struct tariff *t
 
     TRY(osrm_check_url(settings->osrm, diag));
     TRY(api_check_access(&settings->access, diag));
+    TRY(console_check(&settings->console, diag));
     return check_exposure(settings, diag);
 }
 

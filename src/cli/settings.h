@@ -15,6 +15,7 @@
 #include "feed/trip_query.h"
 #include "match/host.h"
 #include "sim/load.h"
+#include "sim/show.h"
 #include "sim/study.h"
 #include "store/shards.h"
 
@@ -39,6 +40,7 @@ enum command {
     TRIPS_SHOW = 1 << 21,
     CELLS = 1 << 22,
     CELLS_FEED = 1 << 23,
+    DEMO = 1 << 24,
 };
 
 struct settings {
@@ -67,6 +69,8 @@ struct settings {
     const char *currency;
     struct texts fares;
     struct trigger_options triggers;
+    struct console_options console;
+    struct show_options show;
     struct load_options load;
     struct study_options sim; /* Without what it shares with other commands. */
     int64_t clock_tolerance_ms;

@@ -21,6 +21,12 @@ const struct subcommand subcommands[] = {
        "--shard mysql://hailer@db0/hailer --ring-listen 127.0.0.1:7001 --join 127.0.0.1:7000"},
       {"With the settings in a file", "--config /etc/hailer/hailer.conf"}}},
 
+    {"demo", command_demo, DEMO, "",
+     "Show a simulated city in the console, on a store that is thrown away.",
+     {{"A generated city", ""},
+      {"Your own city", "--trips morning.csv"},
+      {"A large fleet", "--drivers 100000 --rate 100"}}},
+
     {"sim", command_sim, SIM, "",
      "Replay trips in virtual time, to see how long riders would wait.",
      {{"Compare the policies in a generated city", "--drivers 800 --compare"},

@@ -5,6 +5,7 @@
 static const struct point istanbul = {410150000, 289800000};
 static const double usual_speed_mps = 7;
 static const double drivers_per_km2 = 20;
+static const int64_t repeat_gap_ms = 60000; /* Even a file of one instant takes time to play. */
 
 struct town {
     struct point center;
@@ -15,6 +16,8 @@ struct town {
 struct demand {
     const struct trip_file *file; /* NULL if generated. */
     size_t rides_replayed;
+    bool repeats;
+    int64_t head_start_ms;
 
     struct demand_plan plan;
     struct town *towns;
@@ -49,6 +52,11 @@ struct demand *demand_generate(const struct demand_plan *plan)
     }
     demand->towns[0].center = istanbul;
     return demand;
+}
+
+void demand_move(struct demand *demand, struct point center)
+{
+    demand->towns[0].center = center;
 }
 
 struct demand *demand_replay(const struct trip_file *file)
@@ -110,13 +118,29 @@ static bool generate_ride(struct demand *demand, struct ride *out)
     return true;
 }
 
+static bool replay_ride(struct demand *demand, struct ride *out)
+{
+    const struct ride *rides = demand->file->rides.items;
+    size_t count = demand->file->rides.len;
+    int64_t laps = (int64_t)(demand->rides_replayed / count);
+    if (laps > 0 && !demand->repeats)
+        return false;
+    *out = rides[demand->rides_replayed++ % count];
+    out->at_ms += laps * (rides[count - 1].at_ms + repeat_gap_ms);
+    return true;
+}
+
+void demand_run_for_ever(struct demand *demand, int64_t head_start_ms)
+{
+    demand->repeats = true;
+    demand->head_start_ms = head_start_ms;
+}
+
 bool demand_next(struct demand *demand, struct ride *out)
 {
-    if (demand->file == NULL)
-        return generate_ride(demand, out);
-    if (demand->rides_replayed == demand->file->rides.len)
+    if (!(demand->file == NULL ? generate_ride : replay_ride)(demand, out))
         return false;
-    *out = demand->file->rides.items[demand->rides_replayed++];
+    out->at_ms = MAX(out->at_ms - demand->head_start_ms, 0);
     return true;
 }
 

@@ -15,10 +15,16 @@ struct demand_plan {
 /* Cities of uneven size, the largest of them at Istanbul and the rest anywhere. */
 struct demand *demand_generate(const struct demand_plan *plan);
 
+/* Moves the largest of those. */
+void demand_move(struct demand *demand, struct point center);
+
 /* Borrows `file`, which has at least one ride. */
 struct demand *demand_replay(const struct trip_file *file);
 
 void demand_free(struct demand *demand);
+
+/* Makes a file start again whenever it ends, and brings every ride forward by `head_start_ms`. */
+void demand_run_for_ever(struct demand *demand, int64_t head_start_ms);
 
 /* The rides in order of time. False after the last. */
 bool demand_next(struct demand *demand, struct ride *out);

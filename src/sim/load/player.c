@@ -184,8 +184,13 @@ static void begin(struct player *player)
 static void on_tick(uv_timer_t *ticker)
 {
     struct player *player = ticker->data;
+    if (player->script->is_called_off != NULL && *player->script->is_called_off) {
+        stop(player, OK);
+        return;
+    }
     if (player->phase == CONNECTING && watcher_has_begun(player->watcher))
         begin(player);
+    run_follow_wall_clock(&player->run);
 
     int64_t now_us = run_now_us(&player->run);
     enum err err = watcher_tick(player->watcher, now_us, player->diag);
@@ -212,7 +217,8 @@ static void catch_signal(struct player *player, uv_signal_t *handle, int number)
 {
     uv_signal_init(player->ticker.loop, handle);
     handle->data = player;
-    uv_signal_start(handle, on_signal, number);
+    if (player->script->is_called_off == NULL)
+        uv_signal_start(handle, on_signal, number);
 }
 
 enum err player_play(const struct load_options *options, const struct endpoint *endpoint,

@@ -1,6 +1,8 @@
 /* Plays one run on an event loop of its own, from the first connection to the last bill. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "sim/city.h"
 #include "sim/load/run.h"
 #include "sim/load/summary.h"
@@ -10,7 +12,8 @@ struct script {
     struct city *city;
     struct demand *demand;
     const struct trip_file *traces;
-    int64_t duration_us; /* The load lasts at least this long, even with no riders. */
+    int64_t duration_us;              /* The load lasts at least this long, even with no riders. */
+    const atomic_bool *is_called_off; /* Optional. Stops the run, in place of the signals. */
 };
 
 struct outcome {

@@ -22,6 +22,12 @@ void run_start_clock(struct run *run)
     run->start_epoch_ms = system_epoch_ms();
 }
 
+void run_follow_wall_clock(struct run *run)
+{
+    int64_t epoch_ms = system_epoch_ms();
+    run->start_epoch_ms = MAX(run->start_epoch_ms, epoch_ms - run_now_us(run) / 1000);
+}
+
 void run_put_id(const struct run *run, struct buf *out, uint64_t number)
 {
     buf_put(out, (struct slice){run->tag, RUN_TAG_LEN});

@@ -27,6 +27,9 @@ void run_init(struct run *run, const struct load_options *options, const struct 
 /* Makes the present time 0. */
 void run_start_clock(struct run *run);
 
+/* A laptop's sleep stops the steady clock. Without this, every later fix would be too old. */
+void run_follow_wall_clock(struct run *run);
+
 static inline int64_t run_now_us(const struct run *run)
 {
     return system_steady_us() - run->start_steady_us;
