@@ -52,7 +52,7 @@ enum err access_check_user(struct api *api, const struct identity *who, struct d
 {
     if (!is_user(who))
         return OK;
-    if (api->pace != NULL && !pace_admit(api->pace, who, system_steady_us())) {
+    if (api->pace != NULL && !pace_admit(api->pace, who, 1, system_steady_us())) {
         limit_hit(LIMIT_RATE);
         return FAIL(diag, ERR_TOO_OFTEN, "expected at most %g calls a second from one user",
                     api->access->user_rate);
@@ -66,7 +66,12 @@ enum err access_check_user(struct api *api, const struct identity *who, struct d
 void access_charge_cars(struct api *api, const struct identity *who, size_t count)
 {
     if (is_user(who) && api->pace != NULL && count >= CARS_PER_CALL)
-        pace_charge(api->pace, who, count / CARS_PER_CALL, system_steady_us());
+        pace_charge(api->pace, who, (uint32_t)(count / CARS_PER_CALL), system_steady_us());
+}
+
+bool access_is_in_debt(struct api *api, const struct identity *who)
+{
+    return is_user(who) && api->pace != NULL && !pace_admit(api->pace, who, 0, system_steady_us());
 }
 
 enum err access_check(struct call *call, const struct route *route)

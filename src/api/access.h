@@ -14,5 +14,6 @@ enum err access_check(struct call *call, const struct route *route);
 /* The part of that which each of a socket's messages passes too. Counts against the rate. */
 enum err access_check_user(struct api *api, const struct identity *who, struct diag *diag);
 
-/* Counts a long list of cars as further calls. */
+/* Counts a long list of cars as further calls, which may leave the caller in debt. */
 void access_charge_cars(struct api *api, const struct identity *who, size_t count);
+bool access_is_in_debt(struct api *api, const struct identity *who);

@@ -1,7 +1,6 @@
 /* Searches, lookups, listings and the heatmap of drivers. */
 #include <math.h>
 
-#include "api/access.h"
 #include "api/handlers.h"
 #include "api/own.h"
 #include "api/ping_json.h"
@@ -69,7 +68,6 @@ static void on_nearby(struct seeker *seeker, struct found found)
 {
     struct pending *pending = CONTAINER_OF(seeker, struct pending, seeker);
     found = own_cars(pending->api, &pending->who, found, pending->limit);
-    access_charge_cars(pending->api, &pending->who, found.count);
     struct buf *out = json_begin(pending->api);
     buf_put_char(json_key(out, "drivers"), '[');
     for (size_t i = 0; i < MIN(found.count, SEARCH_RESULTS_MAX); i++) {

@@ -54,8 +54,7 @@ static bool is_local_host(struct slice host)
     return slice_to_u64(label, &number) || slice_eq_nocase(label, SLICE("localhost"));
 }
 
-/* What a page fetches as an image or a script comes with no Origin. Following a link is harmless.
- */
+/* What a page fetches as an image or a script has no Origin. Following a link is harmless. */
 static bool is_embedded_elsewhere(const struct request *request)
 {
     struct slice site = request_header(request, SLICE("sec-fetch-site"));

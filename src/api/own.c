@@ -1,5 +1,6 @@
 #include "api/own.h"
 
+#include "api/access.h"
 #include "api/pseudonyms.h"
 #include "base/system.h"
 #include "trip/view.h"
@@ -91,6 +92,7 @@ struct found own_cars(struct api *api, const struct identity *who, struct found 
         found.drivers = pseudonyms_apply(api->pseudonyms, identity_subject(who), system_epoch_ms(),
                                          found.drivers, found.count);
     found.count = MIN(found.count, limit);
+    access_charge_cars(api, who, found.count);
     return found;
 }
 

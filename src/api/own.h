@@ -37,7 +37,7 @@ void own_put_trip(struct buf *out, const struct identity *who, const struct trip
 /* How many cars to search for, so as to show `limit`. */
 uint32_t own_search_limit(const struct identity *who, size_t limit);
 
-/* At most `limit` of what such a search found. Valid until the next call. */
+/* At most `limit` of what such a search found, charged to the caller. Valid until the next call. */
 struct found own_cars(struct api *api, const struct identity *who, struct found found,
                       size_t limit);
 

@@ -8,6 +8,8 @@
 
 #include "base/mem.h"
 
+#define SECOND_US INT64_C(1000000)
+
 enum { SETS = 1 << 15, WAYS = 4 }; /* 2 MB */
 
 struct entry {
@@ -16,7 +18,7 @@ struct entry {
 };
 
 struct pace {
-    int64_t interval_us, burst_us;
+    int64_t interval_us;
     uint64_t seed;
     struct entry sets[SETS][WAYS];
 };
@@ -24,8 +26,7 @@ struct pace {
 struct pace *pace_new(double calls_per_second, uint64_t seed)
 {
     struct pace *pace = NEW(struct pace);
-    pace->interval_us = llround(1e6 / calls_per_second);
-    pace->burst_us = PACE_BURST_SECONDS * INT64_C(1000000);
+    pace->interval_us = llround(SECOND_US / calls_per_second);
     pace->seed = seed;
     return pace;
 }
@@ -47,16 +48,17 @@ static struct entry *entry_of(struct pace *pace, const struct identity *who, int
     return idlest;
 }
 
-bool pace_admit(struct pace *pace, const struct identity *who, int64_t now_us)
+bool pace_admit(struct pace *pace, const struct identity *who, uint32_t calls, int64_t now_us)
 {
     struct entry *entry = entry_of(pace, who, now_us);
-    if (entry->due_us + pace->interval_us - now_us > pace->burst_us)
+    int64_t due_us = entry->due_us + calls * pace->interval_us;
+    if (due_us - now_us > PACE_BURST_SECONDS * SECOND_US)
         return false;
-    entry->due_us += pace->interval_us;
+    entry->due_us = due_us;
     return true;
 }
 
-void pace_charge(struct pace *pace, const struct identity *who, size_t calls, int64_t now_us)
+void pace_charge(struct pace *pace, const struct identity *who, uint32_t calls, int64_t now_us)
 {
-    entry_of(pace, who, now_us)->due_us += (int64_t)calls * pace->interval_us;
+    entry_of(pace, who, now_us)->due_us += calls * pace->interval_us;
 }

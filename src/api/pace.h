@@ -8,8 +8,8 @@ enum { PACE_BURST_SECONDS = 4 };
 /* `seed` should be unknown to callers. Release it with free(). */
 struct pace *pace_new(double calls_per_second, uint64_t seed);
 
-/* Counts one call, or returns false and counts nothing. */
-bool pace_admit(struct pace *pace, const struct identity *who, int64_t now_us);
+/* Counts the calls, or returns false and counts nothing. A caller in debt is refused even 0. */
+bool pace_admit(struct pace *pace, const struct identity *who, uint32_t calls, int64_t now_us);
 
 /* Counts more, for a call that turned out dear. The caller may end up in debt. */
-void pace_charge(struct pace *pace, const struct identity *who, size_t calls, int64_t now_us);
+void pace_charge(struct pace *pace, const struct identity *who, uint32_t calls, int64_t now_us);

@@ -1,5 +1,4 @@
-/* A name is the SipHash of the id, under a key that the secret gives for the rider and the minute.
- */
+/* A name is the SipHash of the id, under a key that the secret gives for each rider and minute. */
 #include "api/pseudonyms.h"
 
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 /* /rider: once a second, the cars nearby, or the one car of a trip.
  *
  * Riders sit on a wheel that turns once a second, so that their pushes spread over it. */
+#include "api/access.h"
 #include "api/handlers.h"
 #include "api/own.h"
 #include "api/session.h"
@@ -115,9 +116,11 @@ static void push_cars(struct rider *rider)
         send_cars(rider, (struct found){0});
         return;
     }
-    struct inquiry inquiry = {rider->search,
-                              own_search_limit(session_who(rider->session), CARS_MAX + 1),
-                              {rider->driver, rider->driver_len}};
+    const struct identity *who = session_who(rider->session);
+    if (rider->watch.topic == NULL && access_is_in_debt(rider->api, who))
+        return;
+    struct inquiry inquiry = {
+        rider->search, own_search_limit(who, CARS_MAX + 1), {rider->driver, rider->driver_len}};
     rider->seeker.done = on_cars;
     rider->is_seeking = true;
     node_seek(rider->api->node, &inquiry, 1, &rider->seeker);

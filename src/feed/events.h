@@ -17,9 +17,8 @@ struct events *events_new(struct store *store, const struct position *heads);
 /* Ends every stream. Call it with no read under way. */
 void events_free(struct events *events);
 
-/* On OK, takes the exchange and streams it the transitions into `states`: those after the event
- * whose id is `cursor` or, if that is empty, from now on. It ends at `until_ms`, since the epoch.
- */
+/* On OK, takes the exchange and streams it the transitions into `states`, up to the epoch time
+ * `until_ms`: those after the event whose id is `cursor` or, if that is empty, from now on. */
 enum err events_subscribe(struct events *events, struct exchange *exchange, struct slice cursor,
                           unsigned states, int64_t until_ms, struct diag *diag);
 

@@ -36,8 +36,7 @@ void trip_put_for_rider(struct buf *out, const struct trip *trip)
     trip_put_json(out, &shown);
 }
 
-/* A driver who has passed a trip on does not learn what became of it, nor any driver of the bill.
- */
+/* A driver who has passed a trip on does not learn what became of it. None learns of the bill. */
 static void put_ended(struct buf *out, const struct trip *trip, struct slice driver)
 {
     bool was_last = slice_eq(trip->status.driver, driver);
