@@ -28,6 +28,7 @@ pytest.register_assert_rewrite("clients", "harness")
 from clients import EventStream, Http2, WebSocket  # noqa: E402
 from harness import HAILER, ROOT, Server, run  # noqa: E402
 from mysql_servers import FLAVORS, Host  # noqa: E402
+from tokens import GUARDED, Caller, as_service  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -105,6 +106,12 @@ def server(serve):
     return serve("--driver-ttl", "120s", "--offer-timeout", "120s")
 
 
+@pytest.fixture
+def service(serve):
+    """The same with a secret, as a service calls it. It has as_rider() and as_driver()."""
+    return as_service(serve(*GUARDED))
+
+
 @pytest.fixture(scope="session")
 def proto(tmp_path_factory):
     """Messages and the stub, generated from the .proto file that we ship."""
@@ -152,9 +159,11 @@ def socket_loop():
 
 @pytest.fixture
 def websocket(socket_loop, cleanup):
-    """websocket(server, "/driver?id=d") opens a socket."""
+    """websocket(server, "/driver?id=d") opens a socket. A Caller shows its token as a page does."""
 
     def connect(server, path, **options):
+        if isinstance(server, Caller):
+            options["subprotocols"] = ["hailer", f"bearer.{server.token}"]
         opened = WebSocket(socket_loop, f"ws://127.0.0.1:{server.port}{path}", **options)
         return cleanup.enter_context(contextlib.closing(opened))
 

@@ -61,6 +61,15 @@ class WebSocket:
 
         self._wait(ping())
 
+    @property
+    def subprotocol(self):
+        return self._socket.subprotocol
+
+    def await_close(self):
+        """Waits for the server to close, and returns its code."""
+        self._wait(self._socket.wait_closed())
+        return self._socket.close_code
+
     def close(self):
         """Returns the close code that the server sent."""
         self._wait(self._socket.close())
