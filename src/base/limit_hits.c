@@ -4,6 +4,7 @@
 
 static const char *const names[LIMIT_COUNT] = {
     [LIMIT_CONNECTIONS] = "connections",
+    [LIMIT_BUFFERS] = "buffers",
     [LIMIT_HEADERS] = "headers",
     [LIMIT_BODY] = "body",
     [LIMIT_SLOW_REQUEST] = "slow_request",

@@ -5,6 +5,7 @@
 
 enum limit {
     LIMIT_CONNECTIONS,
+    LIMIT_BUFFERS,
     LIMIT_HEADERS,
     LIMIT_BODY,
     LIMIT_SLOW_REQUEST,

@@ -1,5 +1,6 @@
 #include "cluster/desk.h"
 
+#include "net/listener.h"
 #include "ring/member.h"
 
 /* Until its first frame, a visitor has not shown that it holds the secret. */
@@ -7,7 +8,7 @@ enum { GREETING_TIMEOUT_MS = 5000, VISITORS_MAX = 2 * MEMBERS_MAX, KEEPALIVE_SEC
 
 struct desk {
     struct desk_options options;
-    uv_tcp_t listener;
+    struct listener *listener;
     struct list visitors;
     size_t visitor_count;
 };
@@ -72,17 +73,15 @@ static void on_closed(struct stream *stream, int status)
     free_if_done(visitor);
 }
 
-static void on_connection(uv_stream_t *listener, int status)
+static void on_accepted(void *context, int fd)
 {
     static const struct stream_handlers handlers = {
         .received = on_received, .closed = on_closed, .throttles = true};
-    if (status < 0)
-        return;
-    struct desk *desk = listener->data;
+    struct desk *desk = context;
     struct visitor *visitor = NEW(struct visitor);
     visitor->desk = desk;
     list_push(&desk->visitors, &visitor->link);
-    stream_accept(&visitor->stream, desk->options.hub, &handlers, listener);
+    stream_accept(&visitor->stream, desk->options.hub, &handlers, fd);
     stream_secure(&visitor->stream, desk->options.tls, NULL);
     stream_set_deadline(&visitor->stream, stream_now_ms(&visitor->stream) + GREETING_TIMEOUT_MS);
     uv_tcp_keepalive(&visitor->stream.tcp, 1, KEEPALIVE_SECONDS);
@@ -93,37 +92,19 @@ static void on_connection(uv_stream_t *listener, int status)
 enum err desk_open(uv_loop_t *loop, struct sockaddr_storage *address,
                    const struct desk_options *options, struct desk **out, struct diag *diag)
 {
+    struct listener *listener;
+    TRY(listener_bind(loop, address, &listener, diag));
     struct desk *desk = NEW(struct desk);
     desk->options = *options;
     list_init(&desk->visitors);
-    uv_tcp_init(loop, &desk->listener);
-    desk->listener.data = desk;
-
-    int size = sizeof *address;
-    int status = uv_tcp_bind(&desk->listener, (struct sockaddr *)address, 0);
-    if (status == 0)
-        status = uv_tcp_getsockname(&desk->listener, (struct sockaddr *)address, &size);
-    if (status < 0) {
-        char text[ADDRESS_TEXT_SIZE];
-        address_format(address, text);
-        desk_close(desk);
-        return FAIL(diag, ERR_UNAVAILABLE, "cannot listen on %s: %s", text, uv_strerror(status));
-    }
+    desk->listener = listener;
     *out = desk;
     return OK;
 }
 
 enum err desk_listen(struct desk *desk, struct diag *diag)
 {
-    int status = uv_listen((uv_stream_t *)&desk->listener, SOMAXCONN, on_connection);
-    if (status < 0)
-        return FAIL(diag, ERR_UNAVAILABLE, "cannot listen for the ring: %s", uv_strerror(status));
-    return OK;
-}
-
-static void free_desk(uv_handle_t *listener)
-{
-    free(listener->data);
+    return listener_start(desk->listener, on_accepted, desk, diag);
 }
 
 void desk_close(struct desk *desk)
@@ -133,5 +114,6 @@ void desk_close(struct desk *desk)
         show_out(visitor);
         stream_close(&visitor->stream);
     }
-    uv_close((uv_handle_t *)&desk->listener, free_desk);
+    listener_close(desk->listener);
+    free(desk);
 }

@@ -293,6 +293,20 @@ static void on_timed_out(struct stream *stream)
         finish(http);
 }
 
+static size_t held(const void *protocol)
+{
+    return ((const struct http1 *)protocol)->parked_bytes;
+}
+
+static bool refuse_unfinished(void *protocol)
+{
+    struct http1 *http = protocol;
+    if (!is_mid_request(http) || http->queue_len > 0)
+        return false;
+    refuse(http, false, 503, DETAIL_NO_MEMORY);
+    return true;
+}
+
 static void on_closed(struct stream *stream, int status)
 {
     (void)status;
@@ -306,15 +320,18 @@ void http1_start(struct connection *connection)
         .received = on_received,
         .closed = on_closed,
         .flush = on_flush,
+        .served = connection_weigh,
         .ended = on_ended,
         .timed_out = on_timed_out,
         .throttles = true,
     };
+    static const struct protocol_hooks hooks = {held, refuse_unfinished, NULL};
     struct http1 *http = NEW(struct http1);
     http->connection = connection;
     list_init(&http->queue);
     http1_parser_init(&http->parser);
     connection->protocol = http;
+    connection->hooks = &hooks;
     connection->stream.handlers = &handlers;
 }
 

@@ -6,6 +6,13 @@
  * end the connection's turn on time. */
 enum { PIECE_MAX = 1024 };
 
+enum {
+    /* What an open stream costs us and nghttp2, without its buffers. */
+    STREAM_BYTES = 1024,
+    /* A piece can unpack to megabytes, so this much growth is weighed before the turn ends. */
+    UNWEIGHED_MAX = 1 << 20,
+};
+
 static int on_stream_closed(nghttp2_session *session, int32_t id, uint32_t error, void *context)
 {
     (void)error;
@@ -26,6 +33,8 @@ static size_t on_received(struct stream *stream, char *bytes, size_t len)
     if (nghttp2_session_mem_recv(http->session, (const uint8_t *)bytes, len) < 0)
         stream_close(stream);
     stream_schedule(stream);
+    if (http->request_bytes + http->reply_bytes > http->connection->held + UNWEIGHED_MAX)
+        connection_weigh(stream);
     return len;
 }
 
@@ -81,6 +90,15 @@ static void say_goodbye(void *protocol)
                           NULL, 0);
 }
 
+static void refuse_begun_by(struct http2 *http, int64_t time_ms, int status, const char *detail)
+{
+    for (struct http2_exchange *oldest;
+         (oldest = oldest_arriving(http)) != NULL && oldest->start_ms <= time_ms;) {
+        http2_request_drop(oldest);
+        exchange_refuse(&oldest->base, status, detail);
+    }
+}
+
 static void on_timed_out(struct stream *stream)
 {
     struct http2 *http = connection_of(stream)->protocol;
@@ -90,11 +108,33 @@ static void on_timed_out(struct stream *stream)
         say_goodbye(http);
         stream_finish(stream);
     }
-    for (struct http2_exchange *oldest; (oldest = oldest_arriving(http)) != NULL &&
-                                        oldest->start_ms + timeout_ms <= stream_now_ms(stream);) {
-        http2_request_drop(oldest);
-        exchange_refuse(&oldest->base, 408, DETAIL_SLOW_REQUEST);
+    refuse_begun_by(http, stream_now_ms(stream) - timeout_ms, 408, DETAIL_SLOW_REQUEST);
+}
+
+/* Whole buffers count, since a client may leave one byte of each unread. A stream that waits only
+ * for the application is not the client's doing. */
+static size_t held(const void *protocol)
+{
+    const struct http2 *http = protocol;
+    size_t bytes = 0;
+    LIST_EACH (link, &http->arriving) {
+        bytes += STREAM_BYTES + CONTAINER_OF(link, struct http2_exchange, base.link)->input.cap;
     }
+    LIST_EACH (link, &http->answering) {
+        const struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
+        if (!exchange->is_held || exchange->output.len > 0)
+            bytes += STREAM_BYTES + exchange->output.cap;
+    }
+    return bytes;
+}
+
+static bool refuse_unfinished(void *protocol)
+{
+    struct http2 *http = protocol;
+    if (list_is_empty(&http->arriving) || http->reply_bytes > 0)
+        return false;
+    refuse_begun_by(http, TIME_NEVER, 503, DETAIL_NO_MEMORY);
+    return true;
 }
 
 static void on_closed(struct stream *stream, int status)
@@ -124,6 +164,7 @@ static void open_session(struct http2 *http)
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_closed);
     /* They would be kept only for the priority tree. */
     nghttp2_option_set_no_closed_streams(option, true);
+    nghttp2_option_set_stream_reset_rate_limit(option, HTTP2_RESETS_MAX, HTTP2_RESETS_PER_SECOND);
 
     status = nghttp2_session_server_new2(&http->session, callbacks, http, option);
     ASSERT(status == 0);
@@ -143,15 +184,17 @@ void http2_start(struct connection *connection)
         .received = on_received,
         .closed = on_closed,
         .flush = on_flush,
+        .served = connection_weigh,
         .timed_out = on_timed_out,
         .throttles = true,
     };
+    static const struct protocol_hooks hooks = {held, refuse_unfinished, say_goodbye};
     struct http2 *http = NEW(struct http2);
     http->connection = connection;
     list_init(&http->arriving);
     list_init(&http->answering);
     open_session(http);
     connection->protocol = http;
-    connection->say_goodbye = say_goodbye;
+    connection->hooks = &hooks;
     connection->stream.handlers = &handlers;
 }

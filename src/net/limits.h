@@ -1,4 +1,4 @@
-/* Every ceiling of the network layer, and what happens at it. */
+/* Every ceiling of the network layer, and what happens at it. docs/limits.md is for its users. */
 #pragma once
 
 /* Any connection. */
@@ -24,10 +24,16 @@ enum {
     STREAM_SPARE_BYTES_MAX = 4 << 20,
 };
 
+enum {
+    LISTENER_BACKLOG = 8192,
+    LISTENER_ACCEPTS_PER_TURN = 256,
+    /* After accept() has failed for lack of descriptors or memory. */
+    LISTENER_REST_MS = 100,
+};
+
 /* The server, whichever HTTP it speaks. */
 enum {
-    SERVER_LISTEN_BACKLOG = 8192,
-    /* Connections may take all descriptors but these, which the store needs. Then 503. */
+    /* Connections leave this many descriptors free, for the store and the ring. Then 503. */
     SERVER_DESCRIPTORS_RESERVED = 64,
     /* Of the reserve, those that may be busy saying 503. Further connections are just closed. */
     SERVER_REFUSALS_MAX = 16,
@@ -36,6 +42,9 @@ enum {
     SERVER_HEADERS_MAX = 100,
     /* Then 413, or RESOURCE_EXHAUSTED. */
     SERVER_BODY_MAX = 4 << 20,
+    /* Memory of unfinished requests and unread replies, over all connections. Then the one that has
+     * held some the longest gets 503, or is cut off. */
+    SERVER_HELD_MAX = 512 << 20,
     /* The detail of a refusal is cut here; gRPC clients take only 8 KB of trailers. */
     SERVER_DETAIL_MAX = 1024,
     /* Calls of exchange_add_header() for one reply. More are a bug. */
@@ -61,6 +70,10 @@ enum {
 enum {
     /* Announced to the client. One that opens more gets REFUSED_STREAM or GOAWAY. */
     HTTP2_STREAMS_MAX = 1024,
+    /* Streams that a client may reset: at once, and then each second. Then GOAWAY. A gateway whose
+     * deadlines pass together resets all that it has. */
+    HTTP2_RESETS_MAX = 4 * HTTP2_STREAMS_MAX,
+    HTTP2_RESETS_PER_SECOND = 256,
     /* The largest body passes without waiting for a window update. */
     HTTP2_STREAM_WINDOW = 2 * SERVER_BODY_MAX,
     HTTP2_CONNECTION_WINDOW = 4 * SERVER_BODY_MAX,

@@ -2,12 +2,17 @@
 #include "net/server.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/limit_hits.h"
+#include "base/log.h"
 #include "net/connection.h"
 #include "net/http1.h"
 #include "net/http2.h"
+#include "net/listener.h"
 #include "net/tls.h"
+
+enum { COMPLAINT_INTERVAL_MS = 10000 };
 
 struct slice request_header(const struct request *request, struct slice name)
 {
@@ -56,7 +61,7 @@ struct slice server_date(struct server *server)
 
 static void free_if_unused(struct server *server)
 {
-    if (!server->has_listener && server->connection_count == 0) {
+    if (server->listener == NULL && server->connection_count == 0) {
         stream_hub_release(server->hub);
         free(server);
     }
@@ -66,20 +71,10 @@ void connection_free(struct connection *connection)
 {
     struct server *server = connection->server;
     list_remove(&connection->link);
+    server->held -= connection->held;
     free(connection);
     server->connection_count--;
     free_if_unused(server);
-}
-
-void connection_set_deadline(struct connection *connection, int64_t request_start_ms, bool is_busy)
-{
-    const struct server_options *options = &connection->server->options;
-    int64_t deadline_ms = TIME_NEVER;
-    if (request_start_ms != TIME_NEVER)
-        deadline_ms = request_start_ms + options->request_timeout_ms;
-    else if (!is_busy)
-        deadline_ms = stream_now_ms(&connection->stream) + options->idle_timeout_ms;
-    stream_set_deadline(&connection->stream, deadline_ms);
 }
 
 static size_t choose_protocol(struct stream *stream, char *bytes, size_t len)
@@ -112,7 +107,7 @@ static void expect_tls(struct stream *stream, struct slice first)
         http1_turn_away(connection, 400, "this port speaks TLS: use https:// or wss://");
 }
 
-static void accept_on(struct server *server, struct connection *connection)
+static struct connection *new_connection(struct server *server, int fd)
 {
     static const struct stream_handlers plain = {.received = choose_protocol,
                                                  .closed = on_closed_unused};
@@ -120,48 +115,62 @@ static void accept_on(struct server *server, struct connection *connection)
                                                   .connected = await_request,
                                                   .received = choose_protocol,
                                                   .closed = on_closed_unused};
+    struct connection *connection = NEW(struct connection);
+    connection->server = server;
+    list_push(&server->connections, &connection->link);
+    server->connection_count++;
+
     const struct server_options *options = &server->options;
     struct stream *stream = &connection->stream;
-    stream_accept(stream, server->hub, options->tls != NULL ? &secure : &plain,
-                  (uv_stream_t *)&server->listener);
+    stream_accept(stream, server->hub, options->tls != NULL ? &secure : &plain, fd);
     int64_t wait_ms =
         options->tls != NULL ? options->handshake_timeout_ms : options->idle_timeout_ms;
     stream_set_deadline(stream, stream_now_ms(stream) + wait_ms);
+    return connection;
 }
 
-static void refuse_surplus(struct server *server, struct connection *connection)
+static void turn_away(struct server *server, struct connection *connection)
 {
-    limit_hit(LIMIT_CONNECTIONS);
-    if (server->connection_count - server->options.connections_max > SERVER_REFUSALS_MAX) {
-        stream_abort(&connection->stream, UV_EMFILE);
-        return;
+    int64_t now_ms = stream_now_ms(&connection->stream);
+    if (now_ms >= server->complaint_due_ms) {
+        server->complaint_due_ms = now_ms + COMPLAINT_INTERVAL_MS;
+        LOG_WARN("refusing connections on %s, with %zu open: see the limit on open files",
+                 server->address, server->connection_count - 1);
     }
     if (server->options.tls != NULL)
         stream_secure_for(&connection->stream, server->options.tls, NULL, "http/1.1");
     http1_turn_away(connection, 503, "the server has too many connections");
 }
 
-static void on_connection(uv_stream_t *listener, int status)
+static size_t excess(size_t count, size_t most)
 {
-    /* Out of descriptors, libuv itself drops those who wait, by means of one that it keeps. */
-    if (status < 0)
-        return;
-
-    struct server *server = listener->data;
-    struct connection *connection = NEW(struct connection);
-    connection->server = server;
-    list_push(&server->connections, &connection->link);
-    accept_on(server, connection);
-    if (++server->connection_count > server->options.connections_max)
-        refuse_surplus(server, connection);
+    return count > most ? count - most : 0;
 }
 
-static size_t affordable_connections(void)
+/* How far past the limit a new connection is. The kernel gives out the lowest free descriptor, so
+ * its number tells how many are in use, whoever uses them. */
+static size_t surplus_of(const struct server *server, int fd)
 {
-    struct rlimit descriptors;
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) < 0)
-        return SIZE_MAX;
-    return descriptors.rlim_cur - MIN(descriptors.rlim_cur / 2, SERVER_DESCRIPTORS_RESERVED);
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    size_t usable = files.rlim_cur - MIN(files.rlim_cur / 2, SERVER_DESCRIPTORS_RESERVED);
+    return MAX(excess((size_t)fd + 1, usable),
+               excess(server->connection_count + 1, server->options.connections_max));
+}
+
+static void on_accepted(void *context, int fd)
+{
+    struct server *server = context;
+    size_t surplus = surplus_of(server, fd);
+    if (surplus == 0) {
+        new_connection(server, fd);
+        return;
+    }
+    limit_hit(LIMIT_CONNECTIONS);
+    if (surplus <= SERVER_REFUSALS_MAX)
+        turn_away(server, new_connection(server, fd));
+    else
+        close(fd);
 }
 
 static struct server_options with_defaults(struct server_options options)
@@ -172,21 +181,11 @@ static struct server_options with_defaults(struct server_options options)
         options.request_timeout_ms = SERVER_REQUEST_TIMEOUT_MS;
     if (options.idle_timeout_ms == 0)
         options.idle_timeout_ms = SERVER_IDLE_TIMEOUT_MS;
+    if (options.held_max == 0)
+        options.held_max = SERVER_HELD_MAX;
     if (options.connections_max == 0)
-        options.connections_max = affordable_connections();
+        options.connections_max = SIZE_MAX;
     return options;
-}
-
-/* Returns a libuv error, or sets `*address` to what was bound. */
-static int listen_on(uv_tcp_t *listener, struct sockaddr_storage *address)
-{
-    int len = sizeof *address;
-    int status = uv_tcp_bind(listener, (const struct sockaddr *)address, 0);
-    if (status == 0)
-        status = uv_listen((uv_stream_t *)listener, SERVER_LISTEN_BACKLOG, on_connection);
-    if (status == 0)
-        status = uv_tcp_getsockname(listener, (struct sockaddr *)address, &len);
-    return status;
 }
 
 enum err server_open(uv_loop_t *loop, const struct server_options *options, struct server **out,
@@ -194,24 +193,23 @@ enum err server_open(uv_loop_t *loop, const struct server_options *options, stru
 {
     struct sockaddr_storage address;
     TRY(address_parse(options->listen, &address, diag));
+    struct listener *listener;
+    TRY(listener_bind(loop, &address, &listener, diag));
 
     struct server *server = NEW(struct server);
     server->options = with_defaults(*options);
     server->hub = stream_hub_new(loop);
     list_init(&server->connections);
-    uv_tcp_init(loop, &server->listener);
-    server->listener.data = server;
-    server->has_listener = true;
-
-    int status = listen_on(&server->listener, &address);
-    if (status < 0) {
-        server_close(server);
-        return FAIL(diag, ERR_UNAVAILABLE, "cannot listen on %s: %s", options->listen,
-                    uv_strerror(status));
-    }
+    list_init(&server->holders);
+    server->listener = listener;
     address_format(&address, server->address);
-    *out = server;
-    return OK;
+
+    enum err err = listener_start(listener, on_accepted, server, diag);
+    if (err == OK)
+        *out = server;
+    else
+        server_close(server);
+    return err;
 }
 
 const char *server_address(const struct server *server)
@@ -225,20 +223,21 @@ void server_renew_tls(struct server *server, struct tls *tls)
     server->options.tls = tls;
 }
 
-static void on_listener_closed(uv_handle_t *listener)
+static void close_all(struct list *connections)
 {
-    struct server *server = listener->data;
-    server->has_listener = false;
-    free_if_unused(server);
+    LIST_EACH (link, connections) {
+        struct connection *connection = CONTAINER_OF(link, struct connection, link);
+        if (connection->hooks != NULL && connection->hooks->say_goodbye != NULL)
+            connection->hooks->say_goodbye(connection->protocol);
+        stream_close(&connection->stream);
+    }
 }
 
 void server_close(struct server *server)
 {
-    uv_close((uv_handle_t *)&server->listener, on_listener_closed);
-    LIST_EACH (link, &server->connections) {
-        struct connection *connection = CONTAINER_OF(link, struct connection, link);
-        if (connection->say_goodbye != NULL)
-            connection->say_goodbye(connection->protocol);
-        stream_close(&connection->stream);
-    }
+    listener_close(server->listener);
+    server->listener = NULL;
+    close_all(&server->connections);
+    close_all(&server->holders);
+    free_if_unused(server);
 }

@@ -52,7 +52,8 @@ struct server_options {
     struct tls *tls; /* Borrowed, from tls_new_server(). NULL for plaintext. */
     /* Zero takes the default: see limits.h. */
     int64_t handshake_timeout_ms, request_timeout_ms, idle_timeout_ms;
-    size_t connections_max; /* By default, what RLIMIT_NOFILE allows when the server opens. */
+    size_t held_max;
+    size_t connections_max; /* By default, only RLIMIT_NOFILE limits them. */
 };
 
 struct server;

@@ -8,6 +8,7 @@
 #define DETAIL_MANY_HEADERS "a request may have at most %d headers"
 #define DETAIL_LONG_BODY "the body may be at most %d bytes"
 #define DETAIL_SLOW_REQUEST "the rest of the request did not arrive in time"
+#define DETAIL_NO_MEMORY "the server holds too many unfinished requests"
 
 /* "Not Found" for 404. Empty for a status that we never send. */
 struct slice status_title(int status);

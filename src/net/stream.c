@@ -499,6 +499,8 @@ static void serve(struct stream *stream)
 {
     if (can_unstall(stream))
         unstall(stream);
+    if (stream->phase > STREAM_OPEN)
+        buf_fini(&stream->input);
     bool has_more = stream->phase != STREAM_CONNECTING && stream->phase != STREAM_LINGERING &&
                     stream->handlers->flush != NULL && stream->handlers->flush(stream);
     list_remove(&stream->busy);
@@ -559,11 +561,11 @@ static void start_unless_failed(struct stream *stream, int status)
 }
 
 void stream_accept(struct stream *stream, struct stream_hub *hub,
-                   const struct stream_handlers *handlers, uv_stream_t *listener)
+                   const struct stream_handlers *handlers, int fd)
 {
     init(stream, hub, handlers);
     stream->phase = STREAM_OPEN;
-    start_unless_failed(stream, uv_accept(listener, socket_of(stream)));
+    start_unless_failed(stream, uv_tcp_open(&stream->tcp, fd));
 }
 
 static void announce(struct stream *stream)

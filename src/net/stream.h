@@ -89,9 +89,9 @@ struct stream {
     bool has_ended : 1;    /* The peer's side. */
 };
 
-/* Both always lead to `closed`, which is also how they report failure. */
+/* Both always lead to `closed`, which is also how they report failure. The first takes `fd`. */
 void stream_accept(struct stream *stream, struct stream_hub *hub,
-                   const struct stream_handlers *handlers, uv_stream_t *listener);
+                   const struct stream_handlers *handlers, int fd);
 void stream_connect(struct stream *stream, struct stream_hub *hub,
                     const struct stream_handlers *handlers, const struct sockaddr_storage *address);
 

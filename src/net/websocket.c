@@ -1,6 +1,7 @@
 #include "net/websocket.h"
 
 #include "base/limit_hits.h"
+#include "net/status.h"
 #include "net/websocket_frame.h"
 
 struct websocket {
@@ -55,6 +56,19 @@ static void say_goodbye(void *socket)
     websocket_close(socket, WEBSOCKET_GOING_AWAY, "the server is stopping");
 }
 
+static size_t held(const void *socket)
+{
+    return ((const struct websocket *)socket)->reader.fragments.cap;
+}
+
+static bool refuse_unfinished(void *protocol)
+{
+    struct websocket *socket = protocol;
+    websocket_close(socket, WEBSOCKET_TRY_LATER, DETAIL_NO_MEMORY);
+    websocket_reader_fini(&socket->reader);
+    return true;
+}
+
 static void act_on(struct websocket *socket, const struct websocket_event *event)
 {
     switch (event->opcode) {
@@ -82,7 +96,10 @@ static size_t on_received(struct stream *stream, char *bytes, size_t len)
 {
     struct websocket *socket = connection_of(stream)->protocol;
     struct websocket_event event;
+    size_t was_held = held(socket);
     size_t taken = websocket_read(&socket->reader, bytes, len, &event);
+    if (held(socket) != was_held)
+        stream_schedule(stream);
     act_on(socket, &event);
     buf_fini(&event.storage);
     return taken;
@@ -118,7 +135,13 @@ struct websocket *websocket_start(struct connection *connection,
                                   const struct websocket_handlers *handlers, void *context)
 {
     static const struct stream_handlers stream_handlers = {
-        .received = on_received, .closed = on_closed, .flush = on_flush, .throttles = true};
+        .received = on_received,
+        .closed = on_closed,
+        .flush = on_flush,
+        .served = connection_weigh,
+        .throttles = true,
+    };
+    static const struct protocol_hooks hooks = {held, refuse_unfinished, say_goodbye};
     struct websocket *socket = NEW(struct websocket);
     *socket = (struct websocket){
         .stream = &connection->stream,
@@ -127,7 +150,7 @@ struct websocket *websocket_start(struct connection *connection,
         .reader = {.message_max = WEBSOCKET_MESSAGE_MAX, .expects_mask = true},
     };
     connection->protocol = socket;
-    connection->say_goodbye = say_goodbye;
+    connection->hooks = &hooks;
     connection->stream.handlers = &stream_handlers;
     stream_set_deadline(&connection->stream, TIME_NEVER);
     return socket;

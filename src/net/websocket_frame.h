@@ -20,6 +20,7 @@ enum websocket_code {
     WEBSOCKET_NO_CODE = 1005, /* Stands for a close frame with no payload. */
     WEBSOCKET_INVALID_TEXT = 1007,
     WEBSOCKET_TOO_BIG = 1009,
+    WEBSOCKET_TRY_LATER = 1013,
 };
 
 /* Set the first two members and zero the rest. */

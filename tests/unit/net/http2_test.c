@@ -58,6 +58,12 @@ static void put_get(struct rig *rig, size_t id, const char *path)
     put_block(rig, id, END, header_block("GET", path, PLAIN));
 }
 
+static void put_cancelled_get(struct rig *rig, size_t id)
+{
+    put_get(rig, id, "/");
+    put_frame(rig, id, NGHTTP2_RST_STREAM, 0, SLICE("\0\0\0\x8"));
+}
+
 static void put_data(struct rig *rig, size_t id, size_t flags, struct slice data)
 {
     for (; data.len > FRAME_MAX; data = (struct slice){data.data + FRAME_MAX, data.len - FRAME_MAX})
@@ -275,6 +281,49 @@ static void a_stream_that_is_not_read_is_reset(void **state)
     expect_reply(rig, 1, SLICE("reset=8;"));
 }
 
+static void resets_are_limited(void **state)
+{
+    struct rig *rig = *state;
+    greet(rig, true);
+    size_t id = 1;
+    for (int i = 0; i < HTTP2_RESETS_MAX; i++, id += 2)
+        put_cancelled_get(rig, id);
+    put_get(rig, id, "/?still-served");
+    expect_reply(rig, id, SLICE("still-served"));
+
+    for (int i = 0; i < 4 * HTTP2_RESETS_MAX; i++)
+        put_cancelled_get(rig, id += 2);
+    RIG_UNTIL(rig, rig->client.has_ended);
+    assert_in_range(rig->request_count, HTTP2_RESETS_MAX, 4 * HTTP2_RESETS_MAX);
+}
+
+static void a_server_short_of_memory_refuses_unfinished_requests(void **state)
+{
+    struct rig *rig = *state;
+    rig_restart(rig, (struct server_options){.held_max = RIG_BIG_LEN});
+    greet(rig, true);
+    put_block(rig, 1, 0, header_block("POST", "/", PLAIN));
+    put_data(rig, 1, 0, rig_filler(RIG_BIG_LEN));
+    expect_reply(rig, 1, SLICE("too many unfinished requests"));
+    put_get(rig, 3, "/?fine");
+    expect_reply(rig, 3, SLICE("fine"));
+}
+
+static void a_reply_counts_whole_until_its_last_byte_is_read(void **state)
+{
+    struct rig *rig = *state;
+    rig_restart(rig, (struct server_options){.held_max = (size_t)5 * RIG_BIG_LEN});
+    greet(rig, true);
+    struct buf window = {0};
+    put_number(&window, NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, 2);
+    put_number(&window, RIG_BIG_LEN - 1, 4);
+    put_frame(rig, 0, NGHTTP2_SETTINGS, 0, buf_slice(&window));
+    buf_fini(&window);
+    for (size_t i = 0; i < 6; i++)
+        put_get(rig, 2 * i + 1, "/big");
+    RIG_UNTIL(rig, rig->client.has_ended);
+}
+
 static void time_outs_spare_a_held_reply(void **state)
 {
     struct rig *rig = *state;
@@ -311,6 +360,9 @@ int main(void)
         RIG_TEST(unfinished_requests_are_bounded),
         RIG_TEST(unread_replies_are_bounded),
         RIG_TEST(a_stream_that_is_not_read_is_reset),
+        RIG_TEST(resets_are_limited),
+        RIG_TEST(a_server_short_of_memory_refuses_unfinished_requests),
+        RIG_TEST(a_reply_counts_whole_until_its_last_byte_is_read),
         RIG_TEST(time_outs_spare_a_held_reply),
         RIG_TEST(a_protocol_error_ends_the_connection),
     };

@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "net/connection.h"
 #include "rig.h"
 
 static void a_taken_port_is_reported(void **state)
@@ -72,12 +73,79 @@ static void service_resumes_after_descriptors_ran_out(void **state)
     int lowest_free = dup(rig->client.fd);
     close(lowest_free);
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){lowest_free, usual.rlim_max}), 0);
-    RIG_UNTIL(rig, rig->client.has_ended);
-    assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+    rig_send(rig, SLICE("GET / HTTP/1.1\r\n\r\n"));
+    RIG_UNTIL(rig, uv_backend_timeout(&rig->loop) > 0); /* It rests, on a timer. */
+    assert_int_equal(rig->request_count, 0);
 
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+    rig_expect(rig, "200 OK");
+}
+
+static size_t held_by(const struct rig *rig)
+{
+    return rig->server->held;
+}
+
+/* Leaves the rig's client to one side, and gives the rig a new one. */
+static struct rig_client set_aside(struct rig *rig)
+{
+    struct rig_client client = rig->client;
+    rig->client = (struct rig_client){.fd = -1};
     rig_connect(rig);
+    return client;
+}
+
+static void take_up(struct rig *rig, struct rig_client client)
+{
+    rig_hang_up(rig);
+    rig->client = client;
+}
+
+static void upload_all_but_a_byte(struct rig *rig, size_t len)
+{
+    buf_printf(&rig->client.unsent, "POST /hold HTTP/1.1\r\nContent-Length: %zu\r\n\r\n", len);
+    rig_send(rig, rig_filler(len - 1));
+}
+
+static void the_oldest_unfinished_request_makes_way(void **state)
+{
+    enum { LEN = 100000 };
+    struct rig *rig = *state;
+    rig_restart(rig, (struct server_options){.held_max = 2 * LEN - 2});
+    rig_send(rig, SLICE("GET /?still"));
+    RIG_UNTIL(rig, held_by(rig) > 0);
+    rig_send(rig, SLICE("-here HTTP/1.1\r\n\r\n"));
+    rig_expect(rig, "still-here");
+    assert_int_equal(held_by(rig), 0);
+    struct rig_client idle = set_aside(rig);
+
+    upload_all_but_a_byte(rig, LEN);
+    RIG_UNTIL(rig, held_by(rig) >= LEN);
+    struct rig_client stalled = set_aside(rig);
+    upload_all_but_a_byte(rig, LEN);
+    RIG_UNTIL(rig, rig->client.unsent.len == 0);
+    struct rig_client newer = set_aside(rig);
+
+    take_up(rig, stalled);
+    rig_expect(rig, "503 Service Unavailable");
+    rig_expect(rig, "too many unfinished requests");
+    take_up(rig, newer);
+    rig_send(rig, SLICE("x"));
+    RIG_UNTIL(rig, rig->held.len == 1 && held_by(rig) == 0);
+    take_up(rig, idle);
     rig_send(rig, SLICE("GET / HTTP/1.1\r\n\r\n"));
     rig_expect(rig, "200 OK");
+}
+
+static void unread_replies_count_too(void **state)
+{
+    struct rig *rig = *state;
+    rig_restart(rig, (struct server_options){.held_max = RIG_BIG_LEN / 2});
+    rig->client.is_deaf = true;
+    for (int i = 0; i < 1000; i++)
+        buf_put(&rig->client.unsent, SLICE("GET /big HTTP/1.1\r\n\r\n"));
+    RIG_UNTIL(rig, rig->request_count > 0 && rig->server->connection_count == 0);
+    assert_int_equal(held_by(rig), 0);
 }
 
 int main(void)
@@ -89,6 +157,8 @@ int main(void)
         RIG_TEST(a_silent_connection_is_closed),
         RIG_TEST(one_connection_too_many_gets_503),
         RIG_TEST(service_resumes_after_descriptors_ran_out),
+        RIG_TEST(the_oldest_unfinished_request_makes_way),
+        RIG_TEST(unread_replies_count_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

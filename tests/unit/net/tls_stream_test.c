@@ -1,6 +1,7 @@
 /* Two secured streams on loopback. */
 #include "base/rng.h"
 #include "net/address.h"
+#include "net/listener.h"
 #include "net/stream.h"
 #include "net/tls.h"
 #include "test.h"
@@ -17,7 +18,7 @@ struct end {
 
 static struct scene {
     uv_loop_t loop;
-    uv_tcp_t listener;
+    struct listener *listener;
     struct stream_hub *hub;
     struct end client, server;
 } scene;
@@ -70,10 +71,10 @@ static void secure(struct end *end)
     tls_free(end->tls);
 }
 
-static void on_connection(uv_stream_t *listener, int status)
+static void on_accepted(void *context, int fd)
 {
-    assert_int_equal(status, 0);
-    stream_accept(&server->stream, scene.hub, &handlers, listener);
+    (void)context;
+    stream_accept(&server->stream, scene.hub, &handlers, fd);
     secure(server);
 }
 
@@ -87,12 +88,9 @@ static void begin(const char *client_secret, const char *server_secret)
     scene.hub = stream_hub_new(&scene.loop);
 
     struct sockaddr_storage address;
-    int len = sizeof address;
     assert_int_equal(address_parse("127.0.0.1:0", &address, NULL), OK);
-    uv_tcp_init(&scene.loop, &scene.listener);
-    assert_int_equal(uv_tcp_bind(&scene.listener, (struct sockaddr *)&address, 0), 0);
-    assert_int_equal(uv_listen((uv_stream_t *)&scene.listener, 1, on_connection), 0);
-    uv_tcp_getsockname(&scene.listener, (struct sockaddr *)&address, &len);
+    assert_int_equal(listener_bind(&scene.loop, &address, &scene.listener, NULL), OK);
+    assert_int_equal(listener_start(scene.listener, on_accepted, NULL, NULL), OK);
     stream_connect(&client->stream, scene.hub, &handlers, &address);
     secure(client);
     RUN_UNTIL(server->is_open);
@@ -103,7 +101,7 @@ static int tear_down(void **state)
     (void)state;
     stream_abort(&client->stream, 0);
     stream_abort(&server->stream, 0);
-    uv_close((uv_handle_t *)&scene.listener, NULL);
+    listener_close(scene.listener);
     stream_hub_release(scene.hub);
     uv_run(&scene.loop, UV_RUN_DEFAULT);
     buf_fini(&client->heard);

@@ -71,6 +71,18 @@ static void a_long_message_closes_with_1009(void **state)
     assert_int_equal(rig->closed_count, 1);
 }
 
+static void a_server_short_of_memory_closes_a_half_sent_message_with_1013(void **state)
+{
+    enum { HELD_MAX = 1000 };
+    struct rig *rig = *state;
+    rig_restart(rig, (struct server_options){.held_max = HELD_MAX});
+    shake_hands(rig);
+    websocket_put_frame(&rig->client.unsent, WEBSOCKET_TEXT, rig_filler(HELD_MAX), &(uint32_t){0});
+    rig->client.unsent.data[0] = WEBSOCKET_TEXT; /* Not the last fragment. */
+    rig_expect(rig, "\x03\xF5");
+    RIG_UNTIL(rig, rig->closed_count == 1);
+}
+
 static void closed_never_runs_inside_a_call(void **state)
 {
     struct rig *rig = *state;
@@ -123,6 +135,7 @@ int main(void)
         RIG_TEST(a_handshake_waits_for_earlier_replies_and_keeps_later_frames),
         RIG_TEST(a_flawed_handshake_is_a_plain_request),
         RIG_TEST(a_long_message_closes_with_1009),
+        RIG_TEST(a_server_short_of_memory_closes_a_half_sent_message_with_1013),
         RIG_TEST(closed_never_runs_inside_a_call),
         RIG_TEST(a_peer_that_does_not_read_is_disconnected),
         RIG_TEST(a_quiet_socket_lasts_until_its_peer_leaves),
