@@ -94,6 +94,9 @@ const struct setting setting_table[] = {
     {"overload-delay", SERVE | DEMO, SETTING_DURATION, AT(overload_delay_ms), "TIME", "200ms",
      "Work that keeps waiting this long means overload, and load is shed. Raise it to queue more "
      "and refuse less.", 1, DAY_MS},
+    {"max-open-trips", SERVE, SETTING_COUNT, AT(open_trips_max), "N", "4000000",
+     "Bookings get 503 while this many trips are open. Each takes up to 4 KB of memory. 0 lifts "
+     "the limit.", 0, 1e9},
     {"search-timeout", SERVE | SIM, SETTING_DURATION, AT(search_timeout_ms), "TIME", "300s",
      "How long to look for a driver before a trip is UNFULFILLED.", 1, DAY_MS},
     {"silent-driver-timeout", SERVE, SETTING_DURATION, AT(silent_driver_timeout_ms), "TIME", "120s",

@@ -58,6 +58,7 @@ struct settings {
     int64_t driver_ttl_ms;
     int64_t offer_timeout_ms;
     int64_t overload_delay_ms;
+    int64_t open_trips_max;
     int64_t search_timeout_ms;
     int64_t silent_driver_timeout_ms;
     const char *default_category;

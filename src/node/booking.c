@@ -5,7 +5,7 @@
 #include "node/idempotency.h"
 #include "node/parts.h"
 
-enum { OPEN_TRIPS_MAX = 4000000, KEYLESS_DRAWS_MAX = 64, KEYED_DRAWS_MAX = 16 * BUCKETS };
+enum { KEYLESS_DRAWS_MAX = 64, KEYED_DRAWS_MAX = 16 * BUCKETS };
 
 struct call {
     struct node *node;
@@ -147,9 +147,10 @@ static void add_cell(struct call *call, struct slice row, struct slice column)
 
 static enum err admit(struct node *node, struct slice row, struct diag *diag)
 {
-    if (dispatch_open_trips(node->dispatch) >= OPEN_TRIPS_MAX) {
+    size_t most = (size_t)node->options.open_trips_max;
+    if (most > 0 && dispatch_open_trips(node->dispatch) >= most) {
         limit_hit(LIMIT_OPEN_TRIPS);
-        return FAIL(diag, ERR_UNAVAILABLE, "%d trips are open, which is the limit", OPEN_TRIPS_MAX);
+        return FAIL(diag, ERR_UNAVAILABLE, "the limit of %zu open trips is reached", most);
     }
     return node_admit_to_shard(node, row, URGENCY_BOOKING, diag);
 }

@@ -27,6 +27,7 @@ struct node_options {
     struct ring_options ring;
     struct redis_options redis; /* With no URL, there is no Redis. */
     int64_t overload_delay_ms;  /* The governors' limit. */
+    int64_t open_trips_max;     /* 0 for no limit. */
 
     /* Once: the open trips are back and the ring is joined, or `detail` says why not. */
     void (*ready)(void *context, enum err err, const char *detail);
