@@ -8,7 +8,7 @@
 
 #include "base/system.h"
 
-enum { REDRAW_US = 100000, BAR_WIDTH = 20 };
+enum { REDRAW_US = 100000, LOG_US = 10000000, BAR_WIDTH = 20 };
 
 #define WIPE "\r\033[K"
 /* A line that wrapped could not be wiped, so the terminal is told to cut it. */
@@ -16,19 +16,23 @@ enum { REDRAW_US = 100000, BAR_WIDTH = 20 };
 
 static atomic_bool is_drawn;
 
-static bool is_due(void)
+/* A log hears nothing of work that ends within its first period. */
+static bool is_due(bool *is_terminal)
 {
     static int64_t due_us;
     int64_t now_us = system_steady_us();
     if (now_us < due_us)
         return false;
-    due_us = now_us + REDRAW_US;
-    return isatty(STDERR_FILENO);
+    bool is_first = due_us == 0;
+    *is_terminal = isatty(STDERR_FILENO);
+    due_us = now_us + (*is_terminal ? REDRAW_US : LOG_US);
+    return *is_terminal || !is_first;
 }
 
 void progress_show(uint64_t done, uint64_t total, const char *format, ...)
 {
-    if (!is_due())
+    bool is_terminal;
+    if (!is_due(&is_terminal))
         return;
     char words[256], bar[BAR_WIDTH + 32] = "";
     va_list args;
@@ -41,8 +45,8 @@ void progress_show(uint64_t done, uint64_t total, const char *format, ...)
         snprintf(bar, sizeof bar, "[%-*.*s] %3d%% ", BAR_WIDTH, percent * BAR_WIDTH / 100,
                  "####################", percent);
     }
-    fprintf(stderr, WIPE UNWRAPPED("%s%s"), bar, words);
-    is_drawn = true;
+    fprintf(stderr, is_terminal ? WIPE UNWRAPPED("%s%s") : "%s%s\n", bar, words);
+    is_drawn = is_terminal;
 }
 
 void progress_clear(void)
