@@ -256,6 +256,9 @@ static int on_line(void *context, const char *section, const char *name, const c
         return false;
     }
 
+    if (row->kind == SETTING_FILE && (row->commands & config->command) == 0)
+        return true; /* Another command's secret, which this user may not be allowed to read. */
+
     struct slice text = slice_of(value);
     if (text.len >= 2 && value[0] == '"' && value[text.len - 1] == '"')
         value = keep(config->settings, (struct slice){value + 1, text.len - 2});
