@@ -59,7 +59,7 @@ static enum err run(const struct subcommand *subcommand, char **argv, struct dia
         err = subcommand->run(&settings, diag);
     settings_fini(&settings);
     progress_clear();
-    if (fflush(stdout) != 0 && errno != EPIPE && err == OK)
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && err == OK)
         return FAIL(diag, ERR_UNAVAILABLE, "cannot write the output: %s", strerror(errno));
     return err;
 }

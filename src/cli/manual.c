@@ -70,10 +70,11 @@ enum err command_man(const struct settings *settings, struct diag *diag)
          ".SH COMMANDS");
     for (const struct subcommand *row = subcommands; row->name != NULL; row++)
         print_subcommand(row);
-    puts(".SH SETTINGS\n"
-         "A setting is a flag, a variable, or a line \\fIname\\fR = \\fIvalue\\fR in the file that "
-         "\\fB\\-\\-config\\fR names.\n"
-         "A flag wins over a variable, and a variable over the file.");
+    puts(
+        ".SH SETTINGS\n"
+        "A setting is a flag, a variable, or a line \\fIname\\fR = \\fIvalue\\fR in the file that\n"
+        "\\fB\\-\\-config\\fR names.\n"
+        "A flag wins over a variable, and a variable over the file.");
     for (size_t i = 0; i < setting_count; i++)
         print_setting(&setting_table[i]);
     puts(".SH EXIT STATUS\n.TP\n0\nDone.\n.TP\n1\nFailed, or an audit found a breach.\n"
