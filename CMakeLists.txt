@@ -44,6 +44,13 @@ file(GLOB console_files CONFIGURE_DEPENDS console/*.html console/*.css console/*
 embed_files(hailer_api console_files ${console_files} ${leaflet_DIR}/leaflet.js
     ${leaflet_DIR}/leaflet.css)
 
+# What gRPC's reflection serves.
+find_program(PROTOC protoc REQUIRED)
+file(GLOB protos CONFIGURE_DEPENDS proto/*.proto)
+add_custom_command(OUTPUT descriptors.pb DEPENDS ${protos} VERBATIM
+    COMMAND ${PROTOC} -I${PROJECT_SOURCE_DIR}/proto --include_source_info -odescriptors.pb ${protos})
+embed_files(hailer_api proto_descriptors ${PROJECT_BINARY_DIR}/descriptors.pb)
+
 file(GLOB main CONFIGURE_DEPENDS src/cli/main.c)
 if(main)
     add_executable(hailer ${main})

@@ -1,5 +1,7 @@
-/* /healthz and /readyz. */
+/* /healthz, /readyz and gRPC's health check. */
 #include "api/handlers.h"
+#include "api/proto.h"
+#include "api/schema.h"
 #include "base/json_write.h"
 
 enum err get_health(struct call *call)
@@ -21,5 +23,25 @@ enum err get_readiness(struct call *call)
     json_put_string(json_key(out, "status"), SLICE("degraded"));
     json_put_string(json_key(out, "detail"), slice_of(detail));
     reply_json(call->exchange, 200, json_end(call->api));
+    return OK;
+}
+
+enum err grpc_check_health(struct call *call)
+{
+    enum { SERVING = 1, NOT_SERVING = 2 };
+    struct slice service;
+    if (!proto_find(call->request->body, TAG(1, BYTES), &service))
+        return FAIL(&call->diag, ERR_INVALID, "malformed HealthCheckRequest");
+    if (service.len > 0 && !schema_has_service(service)) {
+        exchange_refuse_grpc(call->exchange, GRPC_NOT_FOUND, "no such service");
+        return OK;
+    }
+    node_test_store(call->api->node);
+    struct trouble trouble = node_trouble(call->api->node);
+    bool is_serving = trouble.cause == NULL || trouble.is_serving;
+    struct buf *out = &call->api->out;
+    out->len = 0;
+    proto_put_number(out, TAG(1, VARINT), is_serving ? SERVING : NOT_SERVING);
+    exchange_reply_grpc(call->exchange, buf_slice(out));
     return OK;
 }

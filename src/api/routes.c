@@ -12,6 +12,7 @@ enum {
 #define ROUTE(protocol, method, path, handle, roles, urgency)                                      \
     {protocol, SLICE_INIT(method), SLICE_INIT(path), handle, roles, URGENCY_##urgency}
 #define LOCATION_SERVICE "/uber.dispatch.v1.LocationIngestionService/"
+#define REFLECTION ".ServerReflection/ServerReflectionInfo"
 
 /* The first match wins. A role that a row does not name is refused. tests/e2e/test_access.py has
  * its own list of these decisions, and fails for a row that is not in it. */
@@ -62,6 +63,11 @@ const struct route routes[] = {
     ROUTE(HTTP, "GET", "/", get_console_page, ANYONE, TRIP),
     ROUTE(HTTP, "GET", "/healthz", get_health, ANYONE, VITAL),
     ROUTE(HTTP, "GET", "/readyz", get_readiness, ANYONE, VITAL),
+    ROUTE(GRPC, "POST", "/grpc.health.v1.Health/Check", grpc_check_health, ANYONE, VITAL),
+    ROUTE(GRPC, "POST", "/grpc.reflection.v1" REFLECTION, grpc_reflect, RIDER | DRIVER | SERVICE,
+          SEARCH),
+    ROUTE(GRPC, "POST", "/grpc.reflection.v1alpha" REFLECTION, grpc_reflect,
+          RIDER | DRIVER | SERVICE, SEARCH),
 };
 
 const size_t route_count = ARRAY_LEN(routes);

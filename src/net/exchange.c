@@ -150,6 +150,14 @@ void exchange_refuse(struct exchange *exchange, int status, const char *detail)
     buf_fini(&text);
 }
 
+void exchange_refuse_grpc(struct exchange *exchange, enum grpc_status status, const char *detail)
+{
+    ASSERT(exchange->is_grpc);
+    visit_end(&exchange->visit, 400, detail);
+    if (release(exchange))
+        exchange->transport->reply_grpc(exchange, status, slice_of(detail));
+}
+
 void exchange_begin(struct exchange *exchange, struct slice content_type)
 {
     visit_end(&exchange->visit, 200, NULL);

@@ -16,10 +16,10 @@ enum grpc_framing grpc_unframe(struct slice body, size_t message_max, struct sli
         return GRPC_TOO_LARGE;
 
     size_t arrived = body.len - GRPC_PREFIX_LEN;
-    if (arrived != len)
-        return arrived < len ? GRPC_PARTIAL : GRPC_EXCESS;
+    if (arrived < len)
+        return GRPC_PARTIAL;
     *message = (struct slice){body.data + GRPC_PREFIX_LEN, len};
-    return GRPC_WHOLE;
+    return arrived == len ? GRPC_WHOLE : GRPC_EXCESS;
 }
 
 void grpc_frame(struct buf *out, struct slice message)
@@ -36,6 +36,11 @@ bool grpc_is_content_type(struct slice content_type)
     /* Not application/grpc-web, which frames its trailers differently. */
     return slice_take_prefix(&content_type, SLICE("application/grpc")) &&
            (content_type.len == 0 || content_type.data[0] == '+' || content_type.data[0] == ';');
+}
+
+bool grpc_is_dialogue(struct slice path)
+{
+    return slice_take_prefix(&path, SLICE("/grpc.reflection."));
 }
 
 enum grpc_status grpc_status_of_http(int status)

@@ -11,6 +11,7 @@ enum grpc_status {
     GRPC_UNKNOWN = 2,
     GRPC_INVALID_ARGUMENT = 3,
     GRPC_DEADLINE_EXCEEDED = 4,
+    GRPC_NOT_FOUND = 5,
     GRPC_PERMISSION_DENIED = 7,
     GRPC_RESOURCE_EXHAUSTED = 8,
     GRPC_FAILED_PRECONDITION = 9,
@@ -30,13 +31,18 @@ enum grpc_framing {
     GRPC_EXCESS,     /* Bytes follow the message. */
 };
 
-/* Judges a call's body, or as much as has arrived. On GRPC_WHOLE, `*message` points into it. */
+/* Judges a call's body, or as much as has arrived. On GRPC_WHOLE and GRPC_EXCESS, `*message`
+ * points into it. */
 enum grpc_framing grpc_unframe(struct slice body, size_t message_max, struct slice *message);
 
 /* Writes the prefix, then `message`. */
 void grpc_frame(struct buf *out, struct slice message);
 
 bool grpc_is_content_type(struct slice content_type);
+
+/* Whether the method at `path` answers each of many messages with one of its own. Only reflection
+ * does. */
+bool grpc_is_dialogue(struct slice path);
 
 /* The code that says what an HTTP error status says. */
 enum grpc_status grpc_status_of_http(int status);

@@ -28,7 +28,8 @@ struct http2_exchange {
 
     size_t sent;       /* How much of `base.output` nghttp2 has taken. */
     bool is_done;      /* No more output will come. */
-    bool has_trailers; /* Those of a gRPC call that succeeded. */
+    bool has_trailers; /* Those of a gRPC call that has been sent a message. */
+    bool is_dialogue;  /* See grpc_is_dialogue(). It is arriving for as long as it goes on. */
 };
 
 void http2_start(struct connection *connection);
@@ -43,5 +44,9 @@ void http2_request_listen(nghttp2_session_callbacks *callbacks);
 
 /* Stops gathering the request, if it was still arriving, and frees its bytes. */
 void http2_request_drop(struct http2_exchange *exchange);
+
+/* Ends a dialogue whose reply has begun. `detail` says what went wrong, if anything did. */
+void http2_end_dialogue(struct http2_exchange *exchange, enum grpc_status status,
+                        struct slice detail);
 
 extern const struct exchange_transport http2_transport;

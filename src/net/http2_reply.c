@@ -22,6 +22,14 @@ static void add(struct head *head, struct slice name, struct slice value)
                                                .valuelen = value.len};
 }
 
+static void add_added(struct head *head, const struct http2_exchange *exchange)
+{
+    for (struct slice added = buf_slice(&exchange->base.added); added.len > 0;) {
+        struct header header = exchange_take_added(&added);
+        add(head, header.name, header.value);
+    }
+}
+
 static struct slice decimal(char scratch[DIGITS_ROOM], size_t value)
 {
     return (struct slice){scratch, (size_t)(digits_put(scratch, value) - scratch)};
@@ -62,7 +70,10 @@ static ssize_t pull_body(nghttp2_session *session, int32_t id, uint8_t *out, siz
     *flags |= NGHTTP2_DATA_FLAG_EOF;
     if (exchange->has_trailers) {
         struct head trailers = {0};
-        add(&trailers, SLICE("grpc-status"), SLICE("0"));
+        if (exchange->is_dialogue)
+            add_added(&trailers, exchange);
+        else
+            add(&trailers, SLICE("grpc-status"), SLICE("0"));
         *flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
         if (nghttp2_submit_trailer(session, id, trailers.fields, trailers.count) < 0)
             return NGHTTP2_ERR_CALLBACK_FAILURE;
@@ -93,10 +104,7 @@ static struct head start_head(const struct http2_exchange *exchange, struct slic
     /* No cache sits on a gRPC call. */
     if (!exchange->base.is_grpc)
         add(&head, SLICE("date"), server_date(exchange->http->connection->server));
-    for (struct slice added = buf_slice(&exchange->base.added); added.len > 0;) {
-        struct header header = exchange_take_added(&added);
-        add(&head, header.name, header.value);
-    }
+    add_added(&head, exchange);
     return head;
 }
 
@@ -161,6 +169,52 @@ static void end_stream(struct exchange *base)
     write_stream(base, (struct slice){0});
 }
 
+static void forget_added(struct exchange *base)
+{
+    base->added.len = base->added_count = 0;
+}
+
+/* With the head gone, added headers become the trailers. */
+void http2_end_dialogue(struct http2_exchange *exchange, enum grpc_status status,
+                        struct slice detail)
+{
+    char code[DIGITS_ROOM];
+    struct buf text = {0};
+    grpc_put_status_message(&text, detail);
+    forget_added(&exchange->base);
+    exchange_add_header(&exchange->base, SLICE("grpc-status"), decimal(code, status));
+    exchange_add_header(&exchange->base, SLICE("grpc-message"), buf_slice(&text));
+    buf_fini(&text);
+    end_stream(&exchange->base);
+}
+
+static void send_in_dialogue(struct http2_exchange *exchange, struct slice message)
+{
+    if (!exchange->has_trailers) {
+        struct head head = start_head(exchange, SLICE("200"), SLICE("application/grpc"));
+        exchange->has_trailers = true;
+        submit(exchange, &head, false);
+    }
+    struct buf framed = {0};
+    grpc_frame(&framed, message);
+    write_stream(&exchange->base, buf_slice(&framed));
+    buf_fini(&framed);
+    forget_added(&exchange->base);
+    if (!exchange->is_arriving)
+        http2_end_dialogue(exchange, GRPC_OK, (struct slice){0});
+}
+
+static void send_grpc(struct exchange *base, enum grpc_status status, struct slice payload)
+{
+    struct http2_exchange *exchange = http2_exchange_of(base);
+    if (exchange->is_dialogue && status == GRPC_OK)
+        send_in_dialogue(exchange, payload);
+    else if (exchange->has_trailers)
+        http2_end_dialogue(exchange, status, payload);
+    else
+        send_grpc_reply(base, status, payload);
+}
+
 static size_t backlog_of(const struct exchange *base)
 {
     const struct http2_exchange *exchange = http2_exchange_of(base);
@@ -177,7 +231,7 @@ static void cut_stream(struct exchange *base)
 
 const struct exchange_transport http2_transport = {
     .reply = send_reply,
-    .reply_grpc = send_grpc_reply,
+    .reply_grpc = send_grpc,
     .begin = begin_stream,
     .write = write_stream,
     .end = end_stream,

@@ -73,7 +73,18 @@ static void hand_over(struct http2_exchange *exchange, struct slice body)
     }
     /* Only nghttp2 closes streams, and it is waiting for us: the exchange outlives the handler. */
     exchange_hand_over(&exchange->base, &exchange->http->connection->server->options, &request);
-    http2_request_drop(exchange);
+    if (!exchange->is_dialogue || exchange->is_done || exchange->base.is_held)
+        http2_request_drop(exchange);
+}
+
+/* Makes way for the dialogue's next message. The headers stay, to be handed over with it. */
+static void forget(struct http2_exchange *exchange, struct slice message)
+{
+    struct slice body = body_of(exchange);
+    size_t len = GRPC_PREFIX_LEN + message.len;
+    memmove(exchange->input.data + exchange->head_len, body.data + len, body.len - len);
+    exchange->input.len -= len;
+    exchange->http->request_bytes -= len;
 }
 
 /* A call is handed over at its message's end, not its stream's. Otherwise the client of a
@@ -81,13 +92,20 @@ static void hand_over(struct http2_exchange *exchange, struct slice body)
 static void review_call(struct http2_exchange *exchange, bool has_ended)
 {
     struct slice message;
-    switch (grpc_unframe(body_of(exchange), SERVER_BODY_MAX, &message)) {
+    enum grpc_framing framing = grpc_unframe(body_of(exchange), SERVER_BODY_MAX, &message);
+    switch (framing == GRPC_EXCESS && exchange->is_dialogue ? GRPC_WHOLE : framing) {
     case GRPC_WHOLE:
         hand_over(exchange, message);
+        if (exchange->is_arriving)
+            forget(exchange, message);
         break;
     case GRPC_PARTIAL:
-        if (has_ended)
+        if (has_ended && exchange->has_trailers && body_of(exchange).len == 0) {
+            http2_request_drop(exchange);
+            http2_end_dialogue(exchange, GRPC_OK, (struct slice){0});
+        } else if (has_ended) {
             REFUSE(exchange, 500, "the call ended before its message did");
+        }
         break;
     case GRPC_COMPRESSED:
         REFUSE(exchange, 501, "compressed messages are not supported");
@@ -152,6 +170,8 @@ static void note(struct http2_exchange *exchange, struct slice name, struct slic
 {
     if (slice_eq(name, SLICE(":method")))
         exchange->base.is_head = slice_eq(value, SLICE("HEAD"));
+    else if (slice_eq(name, SLICE(":path")))
+        exchange->is_dialogue = grpc_is_dialogue(value);
     else if (slice_eq(name, SLICE("content-type")))
         exchange->base.is_grpc = !exchange->base.is_head && grpc_is_content_type(value);
     else if (slice_eq(name, SLICE("content-length")))
@@ -194,8 +214,12 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     if (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA)
         return 0;
     struct http2_exchange *exchange = arriving_on(session, frame->hd.stream_id);
-    if (exchange != NULL)
+    /* Again for as long as a dialogue takes a message off its input. */
+    for (size_t len = SIZE_MAX;
+         exchange != NULL && exchange->is_arriving && exchange->input.len != len;) {
+        len = exchange->input.len;
         review(exchange, frame->hd.flags & NGHTTP2_FLAG_END_STREAM);
+    }
     return 0;
 }
 

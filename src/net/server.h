@@ -9,6 +9,7 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "net/address.h"
+#include "net/grpc.h"
 #include "net/limits.h"
 
 /* One request and its reply. The application must end it, now or later, with exactly one of
@@ -88,8 +89,12 @@ void exchange_reply(struct exchange *exchange, const struct reply *reply);
  * matching status code instead, with `detail` as its message (404 and 501 are UNIMPLEMENTED). */
 void exchange_refuse(struct exchange *exchange, int status, const char *detail);
 
-/* Replies to a gRPC call with one encoded message and status OK. */
+/* Replies to a gRPC call with one encoded message and status OK. Each message of a dialogue (see
+ * grpc.h) comes as a request of its own: a reply from inside the handler lets the next one come. */
 void exchange_reply_grpc(struct exchange *exchange, struct slice message);
+
+/* For a client's fault whose code no HTTP status stands for. `detail` is UTF-8. */
+void exchange_refuse_grpc(struct exchange *exchange, enum grpc_status status, const char *detail);
 
 /* Calls `gone` once, if the client leaves or the server closes before the exchange has ended.
  * The application still has to end it. An HTTP/1.1 client that only stops sending may still be
