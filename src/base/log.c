@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/character.h"
 #include "base/json_write.h"
 #include "base/log_output.h"
+#include "base/progress.h"
 #include "base/system.h"
 
 enum { MESSAGE_MAX = 1024 };
@@ -51,21 +53,6 @@ struct slice log_about(struct slice request_id)
     return before;
 }
 
-/* The code of a character that a terminal or a reader of lines would act on, or -1. Those are the
- * controls, U+2028 and U+2029, which end a line, and U+202A to U+202E, which reorder one. */
-static int control_code(struct slice character)
-{
-    const unsigned char *bytes = (const unsigned char *)character.data;
-    if (character.len == 1 && (bytes[0] < ' ' || bytes[0] == 0x7F))
-        return bytes[0];
-    if (character.len == 2 && bytes[0] == 0xC2 && bytes[1] < 0xA0)
-        return bytes[1];
-    if (character.len == 3 && bytes[0] == 0xE2 && bytes[1] == 0x80 && bytes[2] >= 0xA8 &&
-        bytes[2] <= 0xAE)
-        return 0x2000 + bytes[2] - 0x80;
-    return -1;
-}
-
 /* With JSON's escapes, in either format. */
 static void put_escaped(struct buf *out, struct slice text, bool is_quoted)
 {
@@ -73,11 +60,11 @@ static void put_escaped(struct buf *out, struct slice text, bool is_quoted)
         buf_put_char(out, '"');
     while (text.len > 0) {
         struct slice character = slice_take_character(&text);
-        int code = control_code(character);
+        uint32_t code = character_code(character);
         if (is_quoted && (*character.data == '"' || *character.data == '\\'))
             buf_put_char(out, '\\');
-        if (code >= 0)
-            buf_printf(out, "\\u%04x", (unsigned)code);
+        if (character_is_obeyed(code))
+            buf_printf(out, "\\u%04x", code);
         else
             buf_put(out, character);
     }
@@ -128,6 +115,7 @@ void log_record(enum log_level level, struct slice message, const struct log_fie
         put_field(&line, fields[i]);
     put_field(&line, (struct log_field){"request_id", .value = current_request});
     buf_put(&line, is_json ? SLICE("}\n") : SLICE("\n"));
+    progress_clear();
     log_output(buf_slice(&line));
     buf_fini(&line);
 }

@@ -2,43 +2,20 @@
 
 #include <wchar.h>
 
-#define NOT_UTF8 UINT32_MAX
-
-static uint32_t take_character(struct slice *rest)
-{
-    const unsigned char *bytes = (const unsigned char *)rest->data;
-    size_t len = bytes[0] < 0xC0 ? 1 : bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
-    if (len > rest->len || !slice_is_utf8((struct slice){rest->data, len})) {
-        *rest = (struct slice){rest->data + 1, rest->len - 1};
-        return NOT_UTF8;
-    }
-    uint32_t code = len == 1 ? bytes[0] : bytes[0] & (0x7FU >> len);
-    for (size_t i = 1; i < len; i++)
-        code = code << 6 | (bytes[i] & 0x3FU);
-    *rest = (struct slice){rest->data + len, rest->len - len};
-    return code;
-}
-
-static bool is_obeyed(uint32_t code)
-{
-    bool is_control = code < ' ' || (code >= 0x7F && code <= 0x9F);
-    bool is_layout = code == 0x061C || code == 0x200E || code == 0x200F ||
-                     (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-    return is_control || is_layout;
-}
+#include "base/character.h"
 
 /* In JSON, a tab or a line's end can only stand between values, and the rest only in a string. */
 static void put(struct buf *out, struct slice rest, bool is_json)
 {
     while (rest.len > 0) {
-        const char *start = rest.data;
-        uint32_t code = take_character(&rest);
+        struct slice character = slice_take_character(&rest);
+        uint32_t code = character_code(character);
         if (is_json && (code == '\t' || code == '\n' || code == '\r'))
             buf_put_char(out, ' ');
-        else if (code == NOT_UTF8 || is_obeyed(code))
-            buf_printf(out, "\\u%04x", code == NOT_UTF8 ? 0xFFFD : code);
+        else if (character_is_obeyed(code))
+            buf_printf(out, "\\u%04x", code);
         else
-            buf_put(out, (struct slice){start, (size_t)(rest.data - start)});
+            buf_put(out, character);
     }
 }
 
@@ -62,7 +39,7 @@ void terminal_print_line(FILE *to, const char *label, const char *text)
 
 static size_t take_width(struct slice *rest)
 {
-    int width = wcwidth((wchar_t)take_character(rest));
+    int width = wcwidth((wchar_t)character_code(slice_take_character(rest)));
     return width < 0 ? 1 : (size_t)width;
 }
 

@@ -6,7 +6,7 @@
 #include "base/buf.h"
 
 /* Writes control characters, and those that reorder or break a line, as \u001b. A byte that is not
- * UTF-8 becomes \ufffd. */
+ * UTF-8 becomes U+FFFD. */
 void terminal_put_text(struct buf *out, struct slice text);
 
 /* The same JSON value as `json`, on one line and as safe. */
