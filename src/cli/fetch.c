@@ -1,10 +1,9 @@
 #include "cli/fetch.h"
 
-#include <ctype.h>
-
 #include "base/json_scan.h"
 #include "cli/field.h"
 #include "feed/remote.h"
+#include "net/client_endpoint.h"
 #include "net/url.h"
 
 enum { TIMEOUT_MS = 30000, REPLY_MAX = 64 << 20 };
@@ -14,15 +13,6 @@ static bool is_object(struct slice text)
     struct json_scan scan = json_scan_begin(text);
     struct slice value = json_scan_value(&scan);
     return json_scan_end(&scan, NULL) == OK && value.data[0] == '{';
-}
-
-/* It goes into a header. */
-static enum err check_token(const char *token, struct diag *diag)
-{
-    for (const char *c = token; c != NULL && *c != '\0'; c++)
-        if (!isgraph((unsigned char)*c))
-            return FAIL(diag, ERR_INVALID, "the token: expected what `hailer token` prints");
-    return OK;
 }
 
 static enum err judge(const struct remote_call *call, const struct remote_options *server,
@@ -56,8 +46,10 @@ static enum err ask(const struct remote_options *server, struct remote_call *cal
         err = remote_call(&remote, call, &why);
     remote_fini(&remote);
     if (err != OK)
-        return FAIL(diag, err, "%s. Is `hailer serve` running there? --url names another server.",
-                    why.text);
+        return FAIL(diag, err, "%s; check --url%s", why.text,
+                    strncmp(server->url, "https:", 6) == 0
+                        ? " and --ca-file"
+                        : ", and that `hailer serve` runs there");
     return judge(call, server, diag);
 }
 
@@ -68,13 +60,14 @@ enum err fetch_json(const struct settings *settings, const char *target, struct 
     struct remote_options server = {
         .name = strchr(url, '@') == NULL ? url : "the server", /* Not with a password in it. */
         .url = url,
+        .ca_file = settings->load.ca_file,
         .token = settings->load.token,
         .timeout_ms = TIMEOUT_MS,
         .reply_max = REPLY_MAX,
         .is_direct = true,
     };
     TRY(remote_check_url(url, "--url", diag));
-    TRY(check_token(server.token, diag));
+    TRY(endpoint_check_token(server.token, diag));
     struct remote_call call = {"GET", target, .reply = *body};
     enum err err = ask(&server, &call, diag);
     *body = call.reply;

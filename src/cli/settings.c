@@ -150,7 +150,7 @@ const struct setting setting_table[] = {
 
     {"url", CLIENTS, SETTING_TEXT, AT(load.url), "URL", "http://127.0.0.1:8080",
      "The server to call.", 0, 0},
-    {"ca-file", LOAD | RING, SETTING_TEXT, AT(load.ca_file), "FILE", NULL,
+    {"ca-file", CLIENTS, SETTING_TEXT, AT(load.ca_file), "FILE", NULL,
      "The certificates to trust for an https:// server, instead of the system's.", 0, 0},
     {"trips", LOAD | SIM | DEMO, SETTING_TEXT, AT(load.trips), "FILE", NULL,
      "A CSV file of trips or GPS traces to replay, instead of generated cities.", 0, 0},

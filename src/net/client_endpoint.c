@@ -1,17 +1,9 @@
 #include "net/client_endpoint.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #include "net/tls.h"
-
-static void name_host(struct endpoint *endpoint)
-{
-    const char *authority = endpoint->authority;
-    struct slice host = {authority, (size_t)(strrchr(authority, ':') - authority)};
-    if (slice_take_prefix(&host, SLICE("[")))
-        host = slice_cut(&host, ']');
-    snprintf(endpoint->host, sizeof endpoint->host, "%.*s", SLICE_ARG(host));
-}
 
 enum err endpoint_init(struct endpoint *endpoint, const char *url, const char *ca_file,
                        struct diag *diag)
@@ -21,22 +13,36 @@ enum err endpoint_init(struct endpoint *endpoint, const char *url, const char *c
     bool is_secure = slice_take_prefix(&path, SLICE("https://"));
     if (!is_secure)
         slice_take_prefix(&path, SLICE("http://"));
-    struct slice host = slice_cut(&path, '/');
-    if (host.len == 0 || host.len + sizeof ":443" > sizeof endpoint->authority || path.len > 0)
+    struct host_port *name = &endpoint->name;
+    if (strchr(url, '@') != NULL)
+        return FAIL(diag, ERR_INVALID, "the URL: expected one without a user or a password");
+    if (!host_port_split(slice_cut(&path, '/'), is_secure ? 443 : 80, name) || path.len > 0)
         return FAIL(diag, ERR_INVALID, "URL \"%s\": expected http://HOST:PORT or https://HOST:PORT",
                     url);
 
-    bool has_port = host.data[host.len - 1] != ']' && memchr(host.data, ':', host.len) != NULL;
-    const char *usual_port = is_secure ? ":443" : ":80";
-    snprintf(endpoint->authority, sizeof endpoint->authority, "%.*s%s", SLICE_ARG(host),
-             has_port ? "" : usual_port);
+    snprintf(endpoint->authority, sizeof endpoint->authority,
+             strchr(name->host, ':') != NULL ? "[%s]:%s" : "%s:%s", name->host, name->port_text);
     TRY(address_parse(endpoint->authority, &endpoint->address, diag));
-    name_host(endpoint);
     return is_secure ? tls_new_client(ca_file, &endpoint->tls, diag) : OK;
+}
+
+enum err endpoint_check_token(const char *token, struct diag *diag)
+{
+    for (const char *c = token; c != NULL && *c != '\0'; c++)
+        if (!isgraph((unsigned char)*c))
+            return FAIL(diag, ERR_INVALID, "the token: expected what `hailer token` prints");
+    return OK;
+}
+
+void endpoint_authorize(struct endpoint *endpoint, const char *token)
+{
+    if (token != NULL)
+        buf_printf(&endpoint->authorization, "Bearer %s", token);
 }
 
 void endpoint_fini(struct endpoint *endpoint)
 {
+    buf_fini(&endpoint->authorization);
     tls_free(endpoint->tls);
 }
 
@@ -45,5 +51,5 @@ void endpoint_dial(const struct endpoint *endpoint, const char *protocol, struct
 {
     stream_connect(stream, hub, handlers, &endpoint->address);
     if (endpoint->tls != NULL)
-        stream_secure_for(stream, endpoint->tls, endpoint->host, protocol);
+        stream_secure_for(stream, endpoint->tls, endpoint->name.host, protocol);
 }

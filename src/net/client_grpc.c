@@ -152,6 +152,7 @@ static bool submit_next(struct grpc_client *client)
     list_push(&client->submitted, &call->link);
     client->uploading = call;
 
+    bool has_token = client->endpoint.authorization.len > 0;
     const nghttp2_nv fields[] = {
         field(":method", "POST"),
         field(":scheme", client->endpoint.tls != NULL ? "https" : "http"),
@@ -159,10 +160,11 @@ static bool submit_next(struct grpc_client *client)
         field(":path", call->method),
         field("content-type", "application/grpc"),
         field("te", "trailers"),
+        field("authorization", has_token ? client->endpoint.authorization.data : ""),
     };
     nghttp2_data_provider body = {.source.ptr = call, .read_callback = read_request};
-    return nghttp2_submit_request(client->session, NULL, fields, ARRAY_LEN(fields), &body, call) >
-           0;
+    return nghttp2_submit_request(client->session, NULL, fields, ARRAY_LEN(fields) - !has_token,
+                                  &body, call) > 0;
 }
 
 static bool on_flush(struct stream *stream)

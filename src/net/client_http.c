@@ -144,6 +144,10 @@ void http_client_send(struct http_client *client, const struct http_request *req
     buf_put(out, request->target);
     buf_put(out, SLICE(" HTTP/1.1\r\nHost: "));
     buf_put(out, slice_of(client->endpoint.authority));
+    if (client->endpoint.authorization.len > 0) {
+        buf_put(out, SLICE("\r\nAuthorization: "));
+        buf_put(out, buf_slice(&client->endpoint.authorization));
+    }
     buf_put(out, SLICE("\r\nContent-Length: "));
     buf_put_int(out, (int64_t)request->body.len);
     buf_put(out, SLICE("\r\n"));

@@ -59,7 +59,9 @@ static enum err play(const struct load_options *options, const struct trip_file 
                      struct diag *diag)
 {
     struct endpoint endpoint;
+    TRY(endpoint_check_token(options->token, diag));
     TRY(endpoint_init(&endpoint, options->url, options->ca_file, diag));
+    endpoint_authorize(&endpoint, options->token);
     struct script script = write_script(options, file);
     struct outcome *outcome = NEW(struct outcome);
 

@@ -150,6 +150,10 @@ enum err watcher_tick(struct watcher *watcher, int64_t now_us, struct diag *diag
                     SLICE_ARG(watcher->trouble),
                     watcher->failure == UV_EPROTO ? "check the scheme of --url, and --ca-file"
                                                   : "start one with `hailer serve`, or give --url");
+    if (watcher->failure == 401 || watcher->failure == 403)
+        return FAIL(diag, ERR_FORBIDDEN,
+                    "%s answered %d: give a service's token, by --token-file or HAILER_TOKEN",
+                    server, watcher->failure);
     if (watcher->failure > 0)
         return FAIL(diag, ERR_UNAVAILABLE, "%s answered %d to GET /v1/dispatch/events", server,
                     watcher->failure);
