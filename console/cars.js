@@ -177,7 +177,7 @@ function showLegend(drivers) {
     const total = drivers?.filter((driver) => driver.status === status).length ?? 0;
     const swatch = el("i", { class: "swatch" });
     swatch.style.background = color;
-    return el("li", {}, swatch, label, el("b", {}, count(total)));
+    return el("li", {}, swatch, `${label} `, el("b", {}, count(total)));
   });
   fill(byId("car-legend"), ...items);
 }

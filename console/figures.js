@@ -1,9 +1,8 @@
 // The live figures along the top, each with its last minute as a line.
 
-import { request } from "./api.js";
 import { byId, el } from "./dom.js";
 import { count, duration, rate } from "./format.js";
-import { parse, quantile } from "./metrics.js";
+import { quantile, scrape } from "./metrics.js";
 import { poll } from "./tasks.js";
 
 const REFRESH_MS = 1000;
@@ -118,7 +117,7 @@ export function showFigures() {
   /** @type {Moment[]} */
   let moments = [];
   poll(REFRESH_MS, async () => {
-    const now = { values: parse(await request("metrics")), atMs: performance.now() };
+    const now = { values: await scrape(), atMs: performance.now() };
     moments = [now, ...moments.slice(0, POINTS)];
     // A restart, or a load balancer, gives the counters of another process.
     const born = (/** @type {Moment} */ moment) => valueOf(moment, "process_start_time_seconds");

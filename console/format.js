@@ -11,6 +11,7 @@ export const rate = (value) => (value < 10 ? short : whole).format(value);
 
 /** @param {number} ms */
 export function duration(ms) {
+  if (Number.isNaN(ms)) return "–";
   if (ms < 999.5) return `${rate(ms)} ms`;
   if (ms < 99.5e3) return `${rate(ms / 1e3)} s`;
   return ms < 6e6 ? `${rate(ms / 60e3)} min` : `${rate(ms / 3600e3)} h`;

@@ -1,13 +1,12 @@
-// Reads Prometheus's text format.
+// Reads the server's metrics, which are in Prometheus's text format.
+
+import { request } from "./api.js";
 
 /** @typedef {Map<string, number>} Scrape By name, with the labels as they were written. */
 
-/**
- * @param {string} text
- * @returns {Scrape}
- */
-export function parse(text) {
-  const samples = text.matchAll(/^([^#\n].*) (\S+)$/gm);
+/** @returns {Promise<Scrape>} */
+export async function scrape() {
+  const samples = (await request("metrics")).matchAll(/^([^#\n].*) (\S+)$/gm);
   return new Map(Array.from(samples, ([, series, value]) => [series, Number(value)]));
 }
 

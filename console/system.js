@@ -3,8 +3,9 @@
 import { get } from "./api.js";
 import { colorOf, drawAreas } from "./areas.js";
 import { badge, el, fill, quiet, table } from "./dom.js";
-import { count } from "./format.js";
+import { count, duration } from "./format.js";
 import { layerFor } from "./map.js";
+import { scrape } from "./metrics.js";
 import { poll } from "./tasks.js";
 
 const REFRESH_MS = 2000;
@@ -58,12 +59,14 @@ function watchRing(stage, section) {
 async function shards() {
   /** @type {{ shards: { shard: number, name: string, buckets: number, trouble: string | null }[] }} */
   const { shards } = await get("v1/shards");
+  const metrics = await scrape();
   const rows = shards.map(({ shard, name, buckets, trouble }) => [
     el("span", {}, `${shard} `, el("small", {}, name), trouble && quiet(trouble)),
     count(buckets),
+    duration(1000 * (metrics.get(`hailer_feed_lag_seconds{shard="${shard}"}`) ?? NaN)),
     trouble === null ? badge("well", "good") : badge("down", "bad"),
   ]);
-  return table(["Shard", "Buckets", "Status"], rows);
+  return table(["Shard", "Buckets", "Feed lag", "Status"], rows);
 }
 
 async function followers() {

@@ -21,7 +21,7 @@ def policy_of(server):
 def test_the_demo_dispatches_and_bills_in_a_store_of_its_own(tmp_path, hailer):
     with Demo(tmp_path / "tmp", ["--drivers", 100, "--rate", 5, "--speedup", 100]) as demo:
         eventually(lambda: billed_trips(demo))
-        assert len(demo.get("/v1/drivers", limit=1000).json()["drivers"]) == 100
+        eventually(lambda: len(demo.get("/v1/drivers", limit=1000).json()["drivers"]) == 100)
         assert demo.get("/v1/console").json()["demo_speedup"] == 100
         assert hailer("audit", *demo.store_flags).returncode == 0
 

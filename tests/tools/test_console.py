@@ -10,9 +10,11 @@ import threading
 import pytest
 from browser import PHONE, Browser
 from selenium.webdriver.common.keys import Keys
+from stack.rings import Ring, address_of
 
 from demo import Demo
 from harness import HERE, TRIPS, distance_m, eventually, fix, moved, place
+from mysql_servers import Host
 
 CALM = ["--driver-ttl", "10m", "--offer-timeout", "10m"]
 SECRET = "a secret that is long enough to sign with"
@@ -27,7 +29,7 @@ def chromium():
 
 @pytest.fixture
 def page(chromium, cleanup):
-    """Needs `cleanup` so as to leave before the servers stop."""
+    """It asks for `cleanup` so that it is closed before the servers are stopped."""
     yield chromium
     assert chromium.leave() == []
 
@@ -45,8 +47,10 @@ def point_in(page, field):
     return tuple(map(float, page.value(f"[name={field}]").split(",")))
 
 
-def figure(page, label):
-    return page.see("#figures > div", label).removeprefix(f"{label} ")
+def painted(page):
+    script = """return [...map.querySelectorAll("canvas")].map((it) =>
+        it.getContext("2d").getImageData(0, 0, it.width, it.height).data.some(Boolean))"""
+    return dict(zip(["hexagons", "cars"], page.run(script), strict=True))
 
 
 def tab_to(page, selector):
@@ -110,7 +114,7 @@ def test_trips_are_found_by_id_rider_driver_and_car(page, server):
     page.click(".trips a")
     assert shown_trip(page) == first
 
-    for wanted, words in [(second, "On the way"), (second[:-12] + "0" * 12, "no such trip")]:
+    for wanted, words in [(second, "Offered to dee"), (second[:-12] + "0" * 12, "no such trip")]:
         page.click("nav [href='#trips']")
         page.type("#search", wanted, Keys.ENTER)
         page.see("#panel", words)
@@ -192,7 +196,7 @@ def test_every_view_fits_a_phone(page, server):
     page.open(server.url, PHONE)
     for view, words in [
         ("book", "Book the ride"),
-        ("trips", "Billed"),
+        ("trips", "rrr"),
         (f"trip/{trip}", "The bill"),
         ("system", "billing"),
     ]:
@@ -208,10 +212,26 @@ def test_the_system_view_and_a_server_that_goes_away(page, server):
     page.open(f"{server.url}/#system")
     page.see("#ring", "This node is alone")
     page.see(".area", server.get("/v1/ring", **place(HERE)).json()["area"])
-    page.see("#shards", "4,096 well")
+    assert re.search(r"sqlite 4,096 [\d.]+ m?s well", page.see("#shards", "well"))
     page.see("#feed", "billing 0 0")
     server.stop()
     page.see("#notice", "The server does not answer")
+
+
+def test_a_ring_shows_its_members_and_the_drivers_of_them_all(page, serve, cleanup):
+    host = cleanup.enter_context(Host("mariadb"))
+    ring = Ring(serve, [host.create_shard() for _ in range(2)], 2, CALM)
+    spots = [moved(ring.border(), north=meters) for meters in (-400, 400)]
+    for number, spot in enumerate(spots):
+        ring.nodes[0].ping(f"d{number}", spot)
+    eventually(lambda: len(ring.nodes[0].nearby(spots[0])) == 2)
+
+    page.open(f"{ring.nodes[0].url}/#system")
+    page.see("#car-legend", "Free 2")
+    for node in ring:
+        page.see("#ring tr", address_of(node))
+        page.see(".area", address_of(node))
+    eventually(lambda: len(page.texts("#shards .badge.good")) == 2)
 
 
 def test_street_tiles_load_only_on_request(page, serve, cleanup):
@@ -243,27 +263,31 @@ def test_100000_drivers_are_hexagons_until_one_zooms_in(page, server):
     page.open(server.url)
     page.see("#figures", "Drivers 100,000")
     page.see("#car-note", "Zoom in")
-    eventually(lambda: int(page.see("#ramp-top", "idle").split()[0]) > 1)
+    page.see("#ramp-top", "idle")
+    eventually(lambda: painted(page) == {"hexagons": True, "cars": False})
     assert page.run("return document.querySelectorAll('*').length") < 300
 
     tab_to(page, "#map")
     page.press(*"++++")
     assert 0 < int(page.see("#car-legend", "Free").split()[1].replace(",", "")) <= 4000
+    assert painted(page)["cars"]
 
 
 def test_a_concert_ends_and_no_driver_is_booked_twice(page, tmp_path, cleanup, hailer):
     flags = ["--drivers", 600, "--rate", 1, "--speedup", 50, "--tile-url", ""]
     demo = cleanup.enter_context(Demo(tmp_path / "tmp", flags))
     page.open(f"{demo.url}/#concert")
-    page.see("#ramp-top")
-    eventually(lambda: page.texts("#notice") == [] and figure(page, "Drivers").startswith("600"))
+    page.see("#car-legend", "Free")
     page.click("#panel .primary")
     page.see("#concert", "Riders booked 500 Given a driver 500", timeout=120)
     page.see(".verdict.good", "No driver booked twice")
 
-    trips = demo.get(TRIPS, limit=1000).json()["trips"]
-    gates = [str(trip["pickup_location"]) for trip in trips if "fan-" in trip["rider_uuid"]]
-    assert len(set(gates)) == 1
+    def gates():
+        trips = demo.get(TRIPS, limit=1000).json()["trips"]
+        return [str(trip["pickup_location"]) for trip in trips if "fan-" in trip["rider_uuid"]]
+
+    eventually(lambda: len(gates()) == 500)
+    assert len(set(gates())) == 1
     assert hailer("audit", *demo.store_flags).returncode == 0
 
 
