@@ -37,7 +37,7 @@ struct runner {
     struct runner_options options;
     enum { STANDBY, ACTIVE, STOPPED } phase;
     bool had_lease; /* When it was stopped. */
-    bool is_busy;   /* With a read or a write. There is one at a time. */
+    bool is_reading, is_saving;
     int64_t rest_until_ms, asked_ms, saved_ms;
     struct diag trouble;
 
@@ -136,7 +136,7 @@ static void start_jobs(struct runner *runner, int64_t now)
 static void on_saved(struct write *write)
 {
     struct runner *runner = CONTAINER_OF(write, struct runner, write);
-    runner->is_busy = false;
+    runner->is_saving = false;
     changes_fini(&runner->saving);
     if (write->result != OK) {
         runner->had_lease = false;
@@ -176,7 +176,7 @@ static void save(struct runner *runner, uint32_t lease_ms)
         .count = runner->saving.list.len,
     };
     runner->write = (struct write){.update = &runner->update, .done = on_saved};
-    runner->is_busy = true;
+    runner->is_saving = true;
     runner->asked_ms = now_ms();
     store_write(runner->options.store, &runner->write);
 }
@@ -195,7 +195,7 @@ static enum err read_place(struct read *read, struct reader *reader)
 static void on_place(struct read *read)
 {
     struct runner *runner = CONTAINER_OF(read, struct runner, read);
-    runner->is_busy = false;
+    runner->is_reading = false;
     if (read->result != OK || runner->phase == STOPPED) {
         stand_by(runner);
         return;
@@ -238,8 +238,10 @@ static void on_page(struct read *read)
 {
     struct runner *runner = CONTAINER_OF(read, struct runner, read);
     const struct changes *found = &runner->found_changes;
-    runner->is_busy = false;
-    if (read->result == OK) {
+    runner->is_reading = false;
+    if (runner->phase != ACTIVE) { /* A save has failed meanwhile, or the runner has stopped. */
+        free_jobs(&runner->found_jobs);
+    } else if (read->result == OK) {
         for (size_t i = 0; i < found->list.len; i++)
             changes_add(&runner->changes, found->list.items[i].index, found->list.items[i].entry,
                         found->list.items[i].is_removal);
@@ -271,7 +273,7 @@ static void start_read(struct runner *runner, enum err (*run)(struct read *, str
     runner->read.run = run;
     runner->read.done = done;
     runner->found_from = runner->read_to;
-    runner->is_busy = true;
+    runner->is_reading = true;
     store_read(runner->options.store, &runner->read);
 }
 
@@ -288,6 +290,14 @@ static bool has_read_all(const struct runner *runner)
     return runner->read_to.added_id >= runner->options.head->added_id;
 }
 
+/* Indexes are written at a low priority, so on a busy machine a save can take seconds. That should
+ * hold back a trigger's changes, and not its tasks: billing would fall ever further behind. */
+static bool must_await_save(const struct runner *runner)
+{
+    return runner->is_saving && (runner->phase != ACTIVE || runner->saving.list.len > 0 ||
+                                 runner->changes.list.len > 0);
+}
+
 void runner_beat(struct runner *runner)
 {
     if (runner->phase == ACTIVE && has_read_all(runner))
@@ -296,10 +306,10 @@ void runner_beat(struct runner *runner)
     bool has_lease = !store_is_shared(runner->options.store) || now - runner->saved_ms < LEASE_MS;
     if (runner->phase == ACTIVE && has_lease)
         start_jobs(runner, now);
-    if (runner->is_busy || runner->phase == STOPPED)
+    if (runner->is_reading || must_await_save(runner) || runner->phase == STOPPED)
         return;
 
-    if (runner->phase == ACTIVE && should_save(runner, now))
+    if (runner->phase == ACTIVE && !runner->is_saving && should_save(runner, now))
         save(runner, LEASE_MS);
     else if (now < runner->rest_until_ms)
         return;
