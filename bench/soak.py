@@ -96,9 +96,9 @@ def churn(scale: Scale) -> Iterator[Figure]:
         memory = [statistics.median(s.rss_bytes for s in quarter) / MB for quarter in quarters]
         note = "medians by quarter: " + ", ".join(f"{size:.1f}" for size in memory) + " MB"
         yield Figure("Growth of memory", 100 * (memory[3] / memory[1] - 1), "%", None, 2, note)
-        least = [min(sample.descriptors for sample in quarter) for quarter in quarters]
-        note = "least by quarter: " + ", ".join(map(str, least))
-        yield Figure("Growth of descriptors", least[3] - least[1], at_most=0, note=note)
+        files = [statistics.median_low(s.descriptors for s in quarter) for quarter in quarters]
+        note = "medians by quarter: " + ", ".join(map(str, files))
+        yield Figure("Growth of descriptors", files[3] - files[1], at_most=0, note=note)
 
         hailer.process.terminate()
         wait_until(lambda: hailer.process.poll() is not None, "the server to stop")

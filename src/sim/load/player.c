@@ -65,13 +65,17 @@ static void send_fixes(struct player *player, int64_t now_us)
     }
 }
 
+static int64_t load_end_us(const struct player *player)
+{
+    return player->load_start_us + player->script->duration_us;
+}
+
 static bool has_sent_all(const struct player *player, int64_t now_us)
 {
     if (player->crowd == NULL)
         return player->fixes_sent == player->script->traces->fixes.len &&
                pinger_is_idle(player->pinger);
-    return now_us >= player->load_start_us + player->script->duration_us &&
-           crowd_has_booked(player->crowd);
+    return now_us >= load_end_us(player) && crowd_has_booked(player->crowd);
 }
 
 static bool are_trips_over(const struct player *player)
@@ -89,8 +93,7 @@ static void send_what_is_due(struct player *player, int64_t now_us)
         crowd_tick(player->crowd, now_us);
         poster_tick(player->bookings, now_us);
         poster_tick(player->steps, now_us);
-        if (player->phase == LOADING)
-            searcher_tick(player->searcher, now_us);
+        searcher_tick(player->searcher, MIN(now_us, load_end_us(player)));
     }
     pinger_flush(player->pinger);
 }
@@ -176,7 +179,7 @@ static void begin(struct player *player)
         player->crowd = crowd_new(run, player->bookings, script->demand, player->load_start_us);
         player->searcher = searcher_new(run, script->demand, player->load_start_us);
     }
-    run_note_progress(run, player->load_start_us + script->duration_us);
+    run_note_progress(run, load_end_us(player));
     player->window.from = snapshot_take(&run->tally, 0);
     player->phase = WARMING_UP;
 }

@@ -39,9 +39,14 @@ static int64_t judge_failure(struct post *post, int status, struct slice body)
 {
     if (!trunk_count_failure(&post->poster->trunk, post->what, status, body))
         return status < 0 || status == 429 || status == 503 ? RUN_RETRY_US / 1000 : 0;
-    if (++post->tries_shed == post->tries && post->gives_up != NULL && post->gives_up(post))
-        return 0;
+    post->tries_shed++;
     return SHED_RETRY_MS + (int64_t)(system_random() % SHED_JITTER_MS);
+}
+
+static void finish(struct post *post, bool succeeded)
+{
+    free(post->request_bytes);
+    post->answered(post, succeeded);
 }
 
 static void on_done(struct http_call *call, int status, struct slice body)
@@ -50,12 +55,10 @@ static void on_done(struct http_call *call, int status, struct slice body)
     struct poster *poster = post->poster;
     bool succeeded = status / 100 == 2;
     int64_t wait_ms = succeeded ? 0 : judge_failure(post, status, body);
-    if (wait_ms > 0) {
+    if (wait_ms > 0)
         timers_set(&poster->retries, &post->retry, run_now_us(poster->trunk.run) / 1000 + wait_ms);
-        return;
-    }
-    free(post->request_bytes);
-    post->answered(post, succeeded);
+    else
+        finish(post, succeeded);
 }
 
 static void transmit(struct poster *poster, struct post *post)
@@ -85,6 +88,10 @@ void poster_send(struct poster *poster, struct post *post, struct slice target,
 
 void poster_tick(struct poster *poster, int64_t now_us)
 {
-    for (struct post *post; (post = take_retry(poster, now_us / 1000)) != NULL;)
-        transmit(poster, post);
+    for (struct post *post; (post = take_retry(poster, now_us / 1000)) != NULL;) {
+        if (post->tries_shed == post->tries && post->gives_up != NULL && post->gives_up(post))
+            finish(post, false);
+        else
+            transmit(poster, post);
+    }
 }

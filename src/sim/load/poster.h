@@ -10,8 +10,8 @@
 struct post {
     const char *what; /* A literal, under which its errors are tallied. */
     void (*answered)(struct post *post, bool succeeded);
-    /* Optional. Asked when every try so far was shed, and so has had no effect. If it says yes,
-     * the post is answered as failed. */
+    /* Optional. Asked before another try, if all so far were shed and so have had no effect. If it
+     * says yes, the post is answered as failed. */
     bool (*gives_up)(struct post *post);
 
     struct poster *poster;
