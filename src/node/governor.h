@@ -1,10 +1,10 @@
 /* The governor decides what to turn away when more comes in than gets done. It touches no clock.
  *
- * It knows no rates, only how long work has been waiting, so it suits any machine and any mix.
+ * It is told no capacity, only how long work has been waiting, so it suits any machine and any mix.
  * A long wait alone is not overload: a stall ends, a crowd is served, and a slow disk is no faster
  * for doing less. So it sheds nothing until the wait has stood for a second and thousands of calls
- * have joined it. From then on, the longer the wait, the greater the share that it sheds, of one
- * urgency after another. That holds the queues short but never empty. */
+ * have joined it. From then on, the longer the wait, the more it sheds, of one urgency after
+ * another. That holds the queues short but never empty. */
 #pragma once
 
 #include <stdbool.h>
@@ -38,6 +38,11 @@ struct governor {
     uint64_t crowd;    /* The calls that have come under strain, by weight. */
     uint64_t calls[URGENCY_COUNT]; /* Since the last look. */
     int64_t owed[URGENCY_COUNT];   /* Shares of a refusal, which add up to whole ones. */
+
+    double pace;           /* Bookings taken a second, lately. */
+    double room;           /* For so many more. */
+    bool has_shed_booking; /* Since the last look. */
+    bool is_full;          /* Since the one before. */
 };
 
 /* Call it every few milliseconds, with the time since the last call. */

@@ -75,18 +75,32 @@ TEST(searches_and_pings_are_to_blame_only_for_a_late_loop)
 TEST(an_urgency_is_touched_only_when_all_below_it_is_shed)
 {
     struct governor governor = overloaded();
+    endure(&governor, (struct delays){.commit_ms = LIMIT_MS / 4}, 200, URGENCY_BOOKING, 0);
     unsigned last[URGENCY_COUNT] = {0};
     for (int64_t delay_ms = 0; delay_ms <= 6000; delay_ms += 10) {
-        governor_look(&governor, 1, (struct delays){.commit_ms = delay_ms});
+        governor_look(&governor, LOOK_MS, (struct delays){.commit_ms = delay_ms});
         for (enum urgency urgency = 0; urgency < URGENCY_COUNT; urgency++) {
-            unsigned shed = shed_of(&governor, urgency, 1000);
+            unsigned shed = shed_of(&governor, urgency, 50);
             assert_true(shed >= last[urgency]);
-            assert_true(shed == 0 || urgency == URGENCY_SEARCH || last[urgency - 1] == 1000);
+            assert_true(shed == 0 || urgency == URGENCY_SEARCH || last[urgency - 1] == 50);
             last[urgency] = shed;
         }
     }
-    assert_int_equal(last[URGENCY_TRIP], 1000);
+    assert_int_equal(last[URGENCY_TRIP], 50);
     assert_int_equal(last[URGENCY_PING] + last[URGENCY_VITAL], 0);
+}
+
+TEST(short_queues_let_in_no_flood_and_no_search_beside_it)
+{
+    struct governor governor = overloaded();
+    endure(&governor, (struct delays){.commit_ms = 5000}, 60000, URGENCY_BOOKING, 1000);
+    for (int look = 0; look < 3000 / LOOK_MS; look++) {
+        governor_look(&governor, LOOK_MS, (struct delays){0});
+        assert_in_range(shed_of(&governor, URGENCY_BOOKING, 1000), 950, 999);
+        assert_int_equal(shed_of(&governor, URGENCY_SEARCH, 10), 10);
+    }
+    endure(&governor, (struct delays){0}, 15000, URGENCY_BOOKING, 1000);
+    assert_false(governor.is_shedding);
 }
 
 TEST(steps_are_not_shed_for_queues_that_they_do_not_join)
@@ -173,6 +187,7 @@ int main(void)
         cmocka_unit_test(a_slow_machine_serves_each_crowd_whole),
         cmocka_unit_test(searches_and_pings_are_to_blame_only_for_a_late_loop),
         cmocka_unit_test(an_urgency_is_touched_only_when_all_below_it_is_shed),
+        cmocka_unit_test(short_queues_let_in_no_flood_and_no_search_beside_it),
         cmocka_unit_test(steps_are_not_shed_for_queues_that_they_do_not_join),
         cmocka_unit_test(a_long_turn_sheds_before_it_has_ended),
         cmocka_unit_test(drivers_slow_down_within_their_freshness),
