@@ -2,14 +2,14 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import world
 from generator import Generator, ask_store, last_cell
 from harness import BenchError, Case, Hailer, Scale, apart, require
-from report import Figure
+from report import Figure, number
 from wire import Http
 
 SEARCHES_PER_REQUEST = 2
@@ -33,29 +33,29 @@ def loaded(scale: Scale, rate: float, seconds: int) -> Iterator[tuple[Hailer, Ge
         yield hailer, generator
 
 
-def is_carried(scale: Scale, rate: float) -> bool:
-    with loaded(scale, rate, scale(6, 1)) as (_, generator):
-        load = generator.summary()
-    has_shed = load["shed_searches"] + load["shed_bookings"] + load["shed_steps"] > 0
-    return not has_shed and load["billed"] == load["requests"]
-
-
-def capacity(scale: Scale) -> float:
-    """The most requests a second that are all billed with nothing shed, to within a tenth."""
-    low, high = 0.0, 2000.0
-    while is_carried(scale, high):
-        low, high = high, high * 2
-    while high > low * (1 + scale(10, 100) / 100):
-        require(high > 100, "the server does not carry even 100 requests a second")
-        middle = (low * high) ** 0.5 or high / 2
-        low, high = (middle, high) if is_carried(scale, middle) else (low, middle)
-    return low
-
-
-def bills_between(hailer: Hailer, first: int, last: int) -> int:
+def watch_load(hailer: Hailer, seconds: int) -> Callable[[], float]:
+    """Lets the load run to its end. Returns what counts the bills a second after its ramp, since
+    the counting takes time."""
+    end = time.monotonic() + seconds
+    time.sleep(RAMP_SECONDS)
+    start, first = time.monotonic(), last_cell(hailer)
+    time.sleep(end - start)
+    last = last_cell(hailer)
     query = """SELECT count(*) FROM schemaless_cells
                WHERE added_id > ? AND added_id <= ? AND column_name = 'payment'"""
-    return ask_store(hailer, query, first, last)
+    return lambda: ask_store(hailer, query, first, last) / (end - start)
+
+
+def bills_at_rising_rates(scale: Scale) -> Iterator[float]:
+    """Up to the first rate that the server does not keep up with."""
+    seconds, rate = RAMP_SECONDS + scale(6, 1), 2000.0
+    while True:
+        with loaded(scale, rate, seconds) as (hailer, _):
+            billed = watch_load(hailer, seconds)()
+        yield billed
+        if billed < 0.9 * rate:
+            return
+        rate *= scale(125, 300) / 100
 
 
 def is_normal(hailer: Hailer, http: Http) -> bool:
@@ -88,22 +88,20 @@ def shed_percent(load: Any, shed: str, served: str) -> float:  # noqa: ANN401
 
 def threefold(scale: Scale) -> Iterator[Figure]:
     """The server is confined to one core, so that `hailer load` on the other can outrun it. With
-    100,000 drivers and two searches for each request, it finds the highest rate that is carried,
-    and then offers three times that for 20 s, open-loop. Shed riders try twice more on top."""
-    peak = capacity(scale)
-    yield Figure("Capacity, in trips driven on to BILLED", peak, "/s")
+    100,000 drivers and two searches for each request, the rate rises by quarters until the bills
+    fall behind; the most bills a second are the peak. Then three times that is offered for 20 s,
+    open-loop, and shed riders try twice more on top."""
+    curve = list(bills_at_rising_rates(scale))
+    peak = max(curve)
+    require(peak > 0, "the server billed nothing")
+    yield Figure("Peak, in trips billed", peak, "/s", note=", ".join(map(number, curve)))
 
     seconds = RAMP_SECONDS + scale(16, 1)
     with loaded(scale, 3 * peak, seconds) as (hailer, generator):
-        end = time.monotonic() + seconds
-        time.sleep(RAMP_SECONDS)
-        start, first = time.monotonic(), last_cell(hailer)
-        time.sleep(end - start)
-        last = last_cell(hailer)
+        count_bills = watch_load(hailer, seconds)
         recovery = seconds_to_normal(hailer, scale(5, 1))
-        load = generator.summary()
+        load, useful = generator.summary(), count_bills()
 
-        useful = bills_between(hailer, first, last) / (end - start)
         yield Figure("Requests offered", load["requests"] / seconds / peak, "x", at_least=2.95)
         note = f"{useful:,.0f} billed a second"
         yield Figure("Useful throughput, of the peak", 100 * useful / peak, "%", 80, note=note)
