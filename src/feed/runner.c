@@ -294,8 +294,8 @@ static bool has_read_all(const struct runner *runner)
  * hold back a trigger's changes, and not its tasks: billing would fall ever further behind. */
 static bool must_await_save(const struct runner *runner)
 {
-    return runner->is_saving && (runner->phase != ACTIVE || runner->saving.list.len > 0 ||
-                                 runner->changes.list.len > 0);
+    return runner->is_saving &&
+           (runner->phase != ACTIVE || runner->saving.list.len > 0 || runner->changes.list.len > 0);
 }
 
 void runner_beat(struct runner *runner)
