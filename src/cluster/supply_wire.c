@@ -1,5 +1,9 @@
 #include "cluster/supply_wire.h"
 
+#include <math.h>
+
+#include "base/epoch.h"
+
 /* Each is followed by the driver's id and category. */
 
 /* Filled in where it will lie: a copy of fields that were only just stored would wait for them. */
@@ -83,10 +87,18 @@ void wire_put_sighting(struct buf *out, const struct sighting *sighting)
     buf_put(out, sighting->category);
 }
 
+/* Far past any true value, and within what our arithmetic can take. NaN is not. */
+static bool has_sane_numbers(const struct packed_sighting *packed)
+{
+    return point_is_valid(packed->at) && epoch_ms_is_sane(packed->at_ms) &&
+           packed->distance_m >= 0 && packed->distance_m <= 1e6 &&
+           fabsf(packed->bearing_deg) <= 1e6F && fabsf(packed->speed_mps) <= 1e6F;
+}
+
 bool wire_take_sighting(struct slice *in, struct sighting *out)
 {
     struct packed_sighting packed;
-    if (!WIRE_TAKE(in, &packed) || !point_is_valid(packed.at) || packed.status > DRIVER_OFFLINE ||
+    if (!WIRE_TAKE(in, &packed) || !has_sane_numbers(&packed) || packed.status > DRIVER_OFFLINE ||
         packed.driver_len == 0 || packed.driver_len > DRIVER_ID_MAX)
         return false;
     *out = (struct sighting){.at = packed.at,
@@ -98,7 +110,8 @@ bool wire_take_sighting(struct slice *in, struct sighting *out)
                              .status = packed.status,
                              .held = packed.held};
     return wire_take_bytes(in, packed.driver_len, &out->driver) &&
-           wire_take_bytes(in, packed.category_len, &out->category);
+           wire_take_bytes(in, packed.category_len, &out->category) && slice_is_utf8(out->driver) &&
+           slice_is_utf8(out->category);
 }
 
 void wire_put_record(struct buf *out, const struct driver_record *record)
@@ -117,7 +130,8 @@ void wire_put_record(struct buf *out, const struct driver_record *record)
 bool wire_take_record(struct slice *in, struct driver_record *out)
 {
     struct packed_record packed;
-    if (!wire_take_sighting(in, &out->last) || !WIRE_TAKE(in, &packed))
+    if (!wire_take_sighting(in, &out->last) || !WIRE_TAKE(in, &packed) ||
+        (packed.has_jump && !point_is_valid(packed.jump)))
         return false;
     out->jump = packed.jump;
     out->jump_after_ms = packed.jump_after_ms;

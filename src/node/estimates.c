@@ -1,4 +1,5 @@
 /* ETAs: learned from held drivers' fixes, and perhaps improved by OSRM. */
+#include "base/epoch.h"
 #include "base/system.h"
 #include "node/parts.h"
 
@@ -48,7 +49,8 @@ bool node_hear_stretch(struct node *node, struct slice body, struct buf *out)
 {
     (void)out;
     struct stretch stretch;
-    if (!WIRE_TAKE(&body, &stretch) || !point_is_valid(stretch.end) || stretch.duration_ms == 0)
+    if (!WIRE_TAKE(&body, &stretch) || !point_is_valid(stretch.end) || stretch.duration_ms == 0 ||
+        !epoch_ms_is_sane(stretch.end_ms))
         return false;
     speeds_learn(node->speeds, &stretch);
     return true;

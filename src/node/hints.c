@@ -2,6 +2,7 @@
  *
  * Every node hears of every request, but plans only for the drivers that it holds. It tells all
  * the others of each hint, since any of them may have the driver's socket, or an event stream. */
+#include "base/epoch.h"
 #include "base/json_write.h"
 #include "base/system.h"
 #include "node/parts.h"
@@ -86,7 +87,7 @@ bool node_hear_hint(struct node *node, struct slice body, struct buf *out)
     (void)out;
     struct hint hint;
     if (!WIRE_TAKE(&body, &hint) || !point_is_valid(hint.to) || body.len == 0 ||
-        body.len > DRIVER_ID_MAX)
+        body.len > DRIVER_ID_MAX || !slice_is_utf8(body) || !epoch_ms_is_sane(hint.expires_at_ms))
         return false;
     if (node_trip_of(node, body) != NULL)
         return true; /* An offer has overtaken it. */

@@ -2,6 +2,7 @@
  *
  * Durable steps of trips go round at once, so that an offer holds its driver and reaches its socket
  * on every node within a hop. If one is lost, the feed brings it a moment later. */
+#include "base/epoch.h"
 #include "base/system.h"
 #include "node/parts.h"
 
@@ -104,7 +105,7 @@ bool node_hear_move(struct node *node, struct slice body, struct buf *out)
 {
     (void)out;
     struct packed_move move;
-    if (!WIRE_TAKE(&body, &move) || !point_is_valid(move.at))
+    if (!WIRE_TAKE(&body, &move) || !point_is_valid(move.at) || !epoch_ms_is_sane(move.at_ms))
         return false;
     node_tell(node, &(struct input){.kind = INPUT_MOVED, .moved = {body, move.at, move.at_ms}});
     return true;

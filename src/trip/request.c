@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/epoch.h"
 #include "base/json_read.h"
 #include "base/json_write.h"
 
@@ -127,7 +128,10 @@ enum err trip_request_parse(const struct cell *cell, struct arena *arena, struct
         .client = json_slice(source.values[CLIENT]),
         .is_immediate = yyjson_is_true(source.values[IMMEDIATE]),
     };
-    if (read_booking(&source, out, NULL) != OK)
+    /* A booking may leave things out, but its cell has them all filled in. */
+    if (read_booking(&source, out, NULL) != OK || out->pickup.hex.index == 0 ||
+        out->category.len == 0 || out->surge == 0 || out->max_eta_seconds == 0 ||
+        !epoch_ms_is_sane(out->created_at_ms))
         return FAIL(diag, ERR_CORRUPT, "%.*s: the request cell is unreadable",
                     SLICE_ARG(cell->key.row));
     return OK;

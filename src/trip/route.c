@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/epoch.h"
 #include "base/json_read.h"
 #include "base/json_write.h"
 #include "base/mem.h"
@@ -113,8 +114,9 @@ int64_t route_distance_m(struct cells pieces, struct arena *arena)
         int64_t at_ms = yyjson_get_sint(yyjson_obj_get(body, "from"));
         int64_t lat_e6 = 0;
         int64_t lng_e6 = 0;
-        while (take_difference(&polyline, &lat_e6) && take_difference(&polyline, &lng_e6) &&
-               take_difference(&times, &at_ms))
+        while (epoch_ms_is_sane(at_ms) && take_difference(&polyline, &lat_e6) &&
+               take_difference(&polyline, &lng_e6) && take_difference(&times, &at_ms) &&
+               llabs(lat_e6) <= 90000000 && llabs(lng_e6) <= 180000000)
             *VEC_PUSH(&piece) =
                 (struct route_fix){{(int32_t)(lat_e6 * 10), (int32_t)(lng_e6 * 10)}, at_ms};
         VEC_RESERVE(&fixes, piece.len + 1); /* So that it is never NULL. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/epoch.h"
 #include "base/json_read.h"
 #include "base/json_write.h"
 
@@ -92,6 +93,17 @@ void trip_status_put_json(struct buf *out, const struct trip_status *status)
     buf_put_char(out, '}');
 }
 
+static bool is_in_range(const struct trip_status *status)
+{
+    const int64_t times[] = {
+        status->at_ms,        status->searching_since_ms, status->offer_expires_at_ms,
+        status->pickup_at_ms, status->accepted_at_ms,     status->started_at_ms};
+    for (size_t i = 0; i < ARRAY_LEN(times); i++)
+        if (!epoch_ms_is_sane(times[i]))
+            return false;
+    return status->rider.len <= PERSON_ID_MAX && status->driver.len <= PERSON_ID_MAX;
+}
+
 enum err trip_status_parse(const struct cell *cell, struct arena *arena, struct trip_status *out,
                            struct diag *diag)
 {
@@ -150,7 +162,10 @@ enum err trip_status_parse(const struct cell *cell, struct arena *arena, struct 
         .accepted_at_ms = yyjson_get_sint(values[ACCEPTED]),
         .started_at_ms = yyjson_get_sint(values[STARTED]),
     };
-    if (trip_state_binds(state) && (out->driver.len == 0 || out->driver.len > PERSON_ID_MAX))
+    if (!is_in_range(out))
+        return FAIL(diag, ERR_CORRUPT, "%.*s: status cell %" PRIu64 " has a value out of range",
+                    SLICE_ARG(cell->key.row), cell->key.ref);
+    if (trip_state_binds(state) && out->driver.len == 0)
         return FAIL(diag, ERR_CORRUPT, "%.*s: status cell %" PRIu64 " names no driver",
                     SLICE_ARG(cell->key.row), cell->key.ref);
     return OK;

@@ -28,7 +28,11 @@ def status(trip, ref, state, rider="ada", driver="bob", **members):
 def request(trip, pickup=(HERE, "1 Market Street"), dropoff=(FAR, "Pier 39"), ref=1):
     ends = {"pickup_location": pickup, "dropoff_location": dropoff}
     places = {end: {**place(at), "street_address": text} for end, (at, text) in ends.items()}
-    terms = {"vehicle_category": "UBER_X", "surge_multiplier": 1.5}
+    terms = {
+        "vehicle_category": "UBER_X",
+        "surge_multiplier": 1.5,
+        "max_acceptable_eta_seconds": 600,
+    }
     return record(trip, "request", ref, {"rider_uuid": "ada", **places, **terms})
 
 
@@ -230,7 +234,7 @@ def test_search(serve, hailer, send, index):
 
 def test_without_opensearch_they_say_what_to_configure(server, hailer):
     trip = server.book()
-    assert "--opensearch" in server.get(SEARCH).problem(501)
+    assert "--opensearch" in server.get(SEARCH).problem(404)
     refused = hailer("trips", "search")
     assert (refused.returncode, "--opensearch" in refused.stderr) == (2, True)
     listed = eventually(

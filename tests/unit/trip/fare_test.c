@@ -57,6 +57,20 @@ TEST(pieces_are_standard_polylines)
     arena_fini(&recorder.arena);
 }
 
+TEST(a_damaged_piece_is_a_gap)
+{
+    static const char *const bodies[] = {
+        "{\"polyline6\":\"_oov}D?_pR?\",\"from\":1,\"times\":\"?_|B\"}", /* Past the pole. */
+        "{\"polyline6\":\"??_pR?\",\"from\":9223372036854775807,\"times\":\"?_|B\"}",
+    };
+    struct arena arena = {0};
+    for (size_t i = 0; i < ARRAY_LEN(bodies); i++) {
+        struct cell cell = {.body = slice_of(bodies[i])};
+        assert_int_equal(route_distance_m((struct cells){.items = &cell, .len = 1}, &arena), 0);
+    }
+    arena_fini(&arena);
+}
+
 TEST(a_drive_is_measured_at_any_speed_and_across_the_antimeridian)
 {
     const struct point starts[] = {start, {-168000000, 1799900000}};
@@ -167,6 +181,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_are_standard_polylines),
+        cmocka_unit_test(a_damaged_piece_is_a_gap),
         cmocka_unit_test(a_drive_is_measured_at_any_speed_and_across_the_antimeridian),
         cmocka_unit_test(standing_still_is_not_billed),
         cmocka_unit_test(corners_are_not_cut),
