@@ -29,7 +29,7 @@ STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 .PHONY: all run test test-stack test-tools lint format sanitize sanitize-address sanitize-thread \
-	sanitize-stack bench install deb demo stack-up stack-down clean
+	sanitize-stack fuzz bench install deb demo stack-up stack-down clean
 .NOTPARALLEL:
 
 all:
@@ -93,6 +93,13 @@ sanitize-thread:
 	cmake --build $(BUILD)/thread
 	$(FIXED_ADDRESSES) $(CTEST) --test-dir $(BUILD)/thread -L '$(THREADED_UNITS)'
 	HAILER=$(BUILD)/thread/hailer $(FIXED_ADDRESSES) $(PYTEST) $(THREADED_E2E) $(ARGS)
+
+# ARGS='--seconds 600' explores, where the default makes the same few runs every time.
+fuzz:
+	@scripts/setup fuzz
+	CC=clang $(CONFIGURE) -B $(BUILD)/fuzz -DHAILER_SANITIZE=fuzzer -DHAILER_TESTS=OFF
+	cmake --build $(BUILD)/fuzz --target fuzzers
+	$(FIXED_ADDRESSES) $(PYTHON) tests/fuzz/run $(BUILD)/fuzz $(ARGS)
 
 lint:
 	@scripts/setup lint

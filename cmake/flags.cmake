@@ -12,16 +12,22 @@ add_compile_options(-Wall -Wextra -Werror -Wshadow -Wvla -Wstrict-prototypes)
 add_compile_definitions(_GNU_SOURCE HAILER_VERSION="${PROJECT_VERSION}")
 include_directories(src)
 
-if(HAILER_SANITIZE STREQUAL "address")
+if(HAILER_SANITIZE MATCHES "^(address|fuzzer)$")
     set(sanitizer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
 elseif(HAILER_SANITIZE STREQUAL "thread")
     set(sanitizer -fsanitize=thread)
 elseif(HAILER_SANITIZE)
-    message(FATAL_ERROR "HAILER_SANITIZE=${HAILER_SANITIZE}: expected address or thread")
+    message(FATAL_ERROR "HAILER_SANITIZE=${HAILER_SANITIZE}: expected address, thread or fuzzer")
 endif()
 if(sanitizer)
     add_compile_options(${sanitizer} -O1 -fno-omit-frame-pointer)
     add_link_options(${sanitizer})
+endif()
+# For clang only. Its quick code generator saves a third of the build.
+if(HAILER_SANITIZE STREQUAL "fuzzer")
+    add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth
+        -gline-tables-only -Wno-missing-field-initializers
+        "SHELL:-mllvm -fast-isel" "SHELL:-mllvm -optimize-regalloc=false")
 endif()
 
 # With GCC the libraries hold machine code as well, so that unit tests link without an LTO pass.
