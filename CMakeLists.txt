@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(hailer VERSION 0.1.0 LANGUAGES C)
 
-set(HAILER_SANITIZE "" CACHE STRING "Sanitizer: address (with undefined behaviour) or thread")
+set(HAILER_SANITIZE "" CACHE STRING "Sanitizer: address (with undefined behaviour), thread or fuzzer")
 option(HAILER_LTO "Optimise the hailer executable across files" OFF)
 option(HAILER_TESTS "Build the unit tests (needs cmocka)" ON)
 
@@ -43,6 +43,7 @@ endforeach()
 file(GLOB console_files CONFIGURE_DEPENDS console/*.html console/*.css console/*.js console/*.svg)
 embed_files(hailer_api console_files ${console_files} ${leaflet_DIR}/leaflet.js
     ${leaflet_DIR}/leaflet.css)
+embed_files(hailer_api openapi_files src/api/openapi.json)
 
 # What gRPC's reflection serves.
 find_program(PROTOC protoc REQUIRED)
@@ -71,3 +72,6 @@ if(HAILER_TESTS)
     enable_testing()
     include(cmake/unit_tests.cmake)
 endif()
+
+# Only clang builds the fuzz targets, but every build describes them, for the linters.
+add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)

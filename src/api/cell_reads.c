@@ -117,6 +117,7 @@ enum err get_column(struct call *call)
     TRY(path_cell_key(call, &query.key));
     struct slice history = query_find(call, "history");
     if (history.len == 0 || slice_eq(history, SLICE("false"))) {
+        TRY(query_count(call, "limit", PAGE_CELLS_MAX, &(size_t){0})); /* Unused, but checked. */
         query.key.ref = CELL_REF_MAX;
         return start_read(call, &(struct cell_read){query, .word = word_cell});
     }

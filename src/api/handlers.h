@@ -37,6 +37,9 @@ handler get_health, get_readiness, grpc_check_health, get_metrics;
 /* reflection.c */
 handler grpc_reflect;
 
+/* openapi.c */
+handler get_openapi;
+
 /* ring.c */
 handler get_ring;
 

@@ -56,6 +56,7 @@ const struct route routes[] = {
     ROUTE(HTTP, "DELETE", "/v1/suspensions/*", delete_suspension, SERVICE, VITAL),
     ROUTE(HTTP, "GET", "/v1/suspensions/*", get_suspension, SERVICE, SEARCH),
     ROUTE(HTTP, "GET", "/v1/suspensions", get_suspensions, SERVICE, SEARCH),
+    ROUTE(HTTP, "GET", "/openapi.json", get_openapi, RIDER | DRIVER | SERVICE, SEARCH),
     ROUTE(HTTP, "GET", "/v1/ring", get_ring, SERVICE, VITAL),
     ROUTE(HTTP, "GET", "/metrics", get_metrics, SERVICE, VITAL),
     ROUTE(HTTP, "GET", "/v1/console", get_console_settings, SERVICE, VITAL),

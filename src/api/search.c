@@ -11,10 +11,8 @@ static void on_found(void *exchange, enum err err, struct slice json, const char
 
 enum err get_search(struct call *call)
 {
-    if (call->api->finder == NULL) {
-        exchange_refuse(call->exchange, 501, OPENSEARCH_ADVICE);
-        return OK;
-    }
+    if (call->api->finder == NULL)
+        return FAIL(&call->diag, ERR_NOT_FOUND, OPENSEARCH_ADVICE);
     TRY(query_only(call, TRIP_TERM_NAMES));
     struct slice terms[TERM_COUNT] = {0}, names = SLICE(TRIP_TERM_NAMES);
     for (size_t term = 0; term < TERM_COUNT; term++) {

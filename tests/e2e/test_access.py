@@ -62,6 +62,7 @@ RULES = {
     "DELETE /v1/suspensions/*": SERVICES,
     "GET /v1/ring": SERVICES,
     "GET /metrics": SERVICES,
+    "GET /openapi.json": USERS,
 }
 
 
