@@ -36,7 +36,7 @@ groups:
           summary: "{{ $labels.instance }} has no working shard. Its log says why."
       - alert: HailerDegraded
         expr: hailer_healthy == 0
-        for: 10m
+        for: 15m # A node that has crashed is remembered for 10.
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has a fault. Its log says which."

@@ -7,9 +7,11 @@ const char *cluster_trouble(const struct cluster *cluster)
         return "this node is alone: no node that --join names is answering";
     if (cluster_now_ms(cluster) < cluster->warm_ms)
         return "the ring has lost a member, whose drivers have yet to ping again";
-    for (size_t i = 0; i < cluster->peers.len; i++)
-        if (cluster->peers.items[i]->member.status == MEMBER_SUSPECT)
-            return "a member of the ring is not answering";
+    const struct member *members;
+    size_t count = gossip_members(cluster->gossip, &members);
+    for (size_t i = 0; i < count; i++)
+        if (members[i].status == MEMBER_SUSPECT || members[i].status == MEMBER_FAULTY)
+            return "a member of the ring is not answering: it has crashed, or the ring is split";
     return NULL;
 }
 

@@ -78,7 +78,9 @@ def test_no_token_password_or_position_is_logged(serve, cleanup, websocket, prot
     tokens["forger"] = token("service", "forger", secret="other-" * 6)
     by = {role: {"Authorization": f"Bearer {its}"} for role, its in tokens.items()}
 
-    phone = websocket(server, "/driver?id=driver", subprotocols=["hailer", f"bearer.{tokens['driver']}"])
+    phone = websocket(
+        server, "/driver?id=driver", subprotocols=["hailer", f"bearer.{tokens['driver']}"]
+    )
     phone.send(lat=BEYOND[0], lng=BEYOND[1])
     phone.next(type="error")
     phone.send(lat=AT[0], lng=AT[1])

@@ -10,6 +10,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import ConfigResource, NewTopic
 
 from harness import PATIENCE_S, Server, eventually
+from scrape import Scrape
 
 # Its own guess at the version sends requests that Kafka 4 no longer knows.
 CLIENT = {"api_version": (2, 5, 0), "reconnect_backoff_max_ms": 100}
@@ -92,12 +93,7 @@ class Daemon(Server):
 
     def metric(self, name):
         """Its sum over all labels. A process that has just started may not have it yet."""
-
-        def values():
-            lines = [line.split() for line in self.get("/metrics").body.decode().splitlines()]
-            return [float(line[-1]) for line in lines if line[0].partition("{")[0] == name]
-
-        return sum(eventually(values))
+        return sum(eventually(lambda: Scrape(self).values(name)))
 
     def await_log(self, text):
         try:

@@ -149,6 +149,7 @@ def test_unusable_records_are_dead_letters_and_stop_nothing(topic, send, index):
     letters = {(one.key, one.value): dict(one.headers) for one in topic.dead_letters.records()}
     for reason, sent in bad.items():
         assert reason.encode() in letters[sent]["reason"]
+    assert "plenty" not in sink.log  # OpenSearch quotes the value, which could be a position.
 
 
 def test_a_blocked_or_deleted_index_loses_no_record(topic, send, index):

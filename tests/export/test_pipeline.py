@@ -4,6 +4,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import TRIPS, eventually
+from scrape import OF_EXPORT, Scrape, named_families
 from sinks import LARGEST_BODY, SEARCH, await_committed, feed
 from traffic import Writer, ride
 
@@ -33,10 +34,12 @@ def test_the_largest_and_the_oddest_cells_pass_through(
         assert server.request("PUT", f"/v1/cells/{'r' * 64}/a%0A%22b/{ref}", body).status == 201
     assert server.request("DELETE", f"/v1/cells/row/note/{2**63 - 1}").status == 201
 
-    relay(server)
+    relayer = relay(server)
     for sink in (index.sink(), archive.sink()):
         await_committed(sink, len(bodies) + 1)
         assert sink.metric("hailer_sink_dead_letters_total") == 0
+    watched = {name for name in named_families() if name.startswith(OF_EXPORT)}
+    assert watched <= Scrape(relayer).families | Scrape(sink).families
     read = archive.sql("SELECT length(body), body->>'a', body_text FROM cells ORDER BY ref_key")
     assert [len(read), read[0][0]] == [len(bodies) + 1, LARGEST_BODY]
     assert read[2][1:] == ("1.1", bodies[2].decode())

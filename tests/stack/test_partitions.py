@@ -155,6 +155,29 @@ async def offer_by_socket(lab, driver, at):
         assert json.loads(await phone.recv())["trip"]["trip_uuid"] == trip
 
 
+async def ping_by_socket(lab, driver, at):
+    line = socket.create_connection((HUB, HTTP_PORT))
+    async with websockets.connect(f"ws://{HUB}/driver?id={driver}", sock=line) as phone:
+        await phone.send(json.dumps({"lat": at[0], "lng": at[1]}))
+        eventually(lambda: driver in lab.front.search(at)[0])
+
+
+@isolated
+def test_the_map_lives_on_when_no_node_is_ready():
+    with Lab(*PATIENT, nodes=2, has_redis=False) as lab:
+        at = next(borders())
+        lab.database.kill()
+        eventually(lambda: lab.in_service() == [])
+        eventually(lambda: lab.front.call("/healthz")[0] == 200)
+        lab.front.ping(["by-http"], at)
+        grpc_ping("by-grpc", at)
+        eventually(lambda: lab.front.search(at)[0] == {"by-http", "by-grpc"})
+        asyncio.run(ping_by_socket(lab, "by-socket", at))
+
+        lab.database.start()
+        lab.await_whole()
+
+
 def captured(tap):
     """The IPv4 packets so far, as (protocol, ports, all bytes)."""
     with contextlib.suppress(BlockingIOError):

@@ -32,7 +32,9 @@ def test_the_config_and_the_rules_are_valid():
 
 def test_each_alert_fires_on_its_trouble_alone():
     alerts = re.findall(r"- alert: (\w+)", (RULES / "alerts.yml").read_text())
-    assert set(re.findall(r"alertname: (\w+)", (RULES / "alerts_test.yml").read_text())) == {*alerts}
+    assert set(re.findall(r"alertname: (\w+)", (RULES / "alerts_test.yml").read_text())) == {
+        *alerts
+    }
     promtool("test", "rules", "alerts_test.yml")
 
 
@@ -74,4 +76,6 @@ def test_each_panel_of_the_dashboard_has_data(server, prometheus):
     server.trip_in("BILLED")
     queries = [one["expr"] for panel in DASHBOARD["panels"] for one in panel.get("targets", [])]
     eventually(lambda: series("rate(hailer_requests_total[5m])"))
-    assert [query for query in queries if not series(query) and not MAY_BE_EMPTY.search(query)] == []
+    assert [
+        query for query in queries if not series(query) and not MAY_BE_EMPTY.search(query)
+    ] == []
