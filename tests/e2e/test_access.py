@@ -22,6 +22,9 @@ ANYONE = USERS | {"stranger"}
 RULES = {
     "GET /healthz": ANYONE,
     "GET /readyz": ANYONE,
+    "GET /": ANYONE,
+    "GET /console/*": ANYONE,
+    "GET /v1/console": SERVICES,
     "POST /v1/drivers/locations": DRIVERS,
     "POST /uber.dispatch.v1.LocationIngestionService/PushDriverLocation": DRIVERS,
     "POST /uber.dispatch.v1.LocationIngestionService/BatchDriverLocations": DRIVERS,
