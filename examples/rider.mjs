@@ -7,7 +7,10 @@
 
 const { HAILER_URL: url = "http://127.0.0.1:8080", HAILER_TOKEN: token } = process.env;
 
-/** @param {string} reason */
+/**
+ * @param {string} reason
+ * @returns {never}
+ */
 function fail(reason) {
   console.error(reason);
   process.exit(1);
@@ -26,7 +29,7 @@ const reply = await fetch(`${url}/v1/dispatch/trips`, {
     pickup_location: { latitude: 40.761, longitude: -73.982 },
     dropoff_location: { latitude: 40.748, longitude: -73.986 },
   }),
-});
+}).catch(() => fail(`No connection to ${url}`));
 const booked = /** @type {{trip_uuid: string, detail: string}} */ (await reply.json());
 if (!reply.ok) fail(booked.detail);
 

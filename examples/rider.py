@@ -34,6 +34,8 @@ def book(rider: str) -> str:
             return str(json.load(reply)["trip_uuid"])
     except HTTPError as refusal:
         sys.exit(json.load(refusal)["detail"])
+    except OSError:
+        sys.exit(f"No connection to {URL}")
 
 
 async def follow(trip_uuid: str) -> None:
