@@ -9,7 +9,7 @@ import pytest
 from harness import PATIENCE_S, ROOT, environment, run
 
 SECRET = {"HAILER_SECRET": "the secret of the examples, long enough"}
-INTERPRETERS = {"py": [sys.executable], "mjs": ["node", "--experimental-websocket"]}
+INTERPRETERS = {"py": [sys.executable], "mjs": [ROOT / ".deps/bin/node"]}
 
 
 @pytest.fixture
