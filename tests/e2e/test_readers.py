@@ -1,4 +1,4 @@
-"""hailer trips and hailer cells."""
+"""hailer trips and hailer cells, and what all clients share."""
 
 import json
 import re
@@ -7,7 +7,9 @@ import time
 
 import pytest
 
+from certificates import Authority
 from harness import HERE, TRIPS, eventually, place
+from tokens import GUARDED, token
 
 # A new title, a cleared screen (also as one C1 byte), text from right to left, and a forged line.
 HOSTILE = "\x1b]0;x\x07\x1b[2J\x9b2J\u202e\r\nforged"
@@ -124,3 +126,26 @@ def test_a_server_that_is_not_there_is_named(hailer):
         assert (done.returncode, done.stdout) == (1, "")
         assert url in done.stderr
         assert "hunter2" not in hailer("trips", "--url", url.replace("//", "//a:hunter2@")).stderr
+
+
+@pytest.mark.sqlite
+def test_every_client_takes_a_token_and_an_authority(serve, hailer, tmp_path):
+    authority = Authority(tmp_path / "authority")
+    server = serve(*GUARDED, *authority.issue().flags)
+    url = ("--url", f"https://127.0.0.1:{server.port}")
+    trusting = (*url, "--ca-file", authority.certificate)
+    token_file = tmp_path / "token"
+    token_file.write_text(token("service", "operator") + "\n")
+
+    load = ("load", "--drivers", 5, "--rate", 0, "--duration", "200ms", "--ping-interval", "100ms")
+    for client in (load, ["ring"], ["trips"], ["cells", "feed", 0]):
+        done = hailer(*client, *trusting, "--token-file", token_file, "--json")
+        assert done.returncode == 0, done.stderr
+        for flags, code, advice in [
+            (trusting, 1, "--token-file"),
+            ((*url, "--token-file", token_file), 1, "--ca-file"),
+            ((*trusting, "--token", "a\r\nX-Forged: 1"), 2, "hailer token"),
+        ]:
+            done = hailer(*client, *flags)
+            assert (done.returncode, advice in done.stderr) == (code, True), done.stderr
+    assert "403" in hailer("ring", *trusting, "--token", token("rider", "ada")).stderr
