@@ -174,7 +174,7 @@ class Server:
 
     def _announced_port(self):
         assert self._log_reader.is_alive(), f"the server did not start:\n{self.log}"
-        found = re.search(r"listening on http://127\.0\.0\.1:(\d+)", self.log)
+        found = re.search(r"listening on https?://127\.0\.0\.1:(\d+)", self.log)
         return found and found[1]
 
     def _end(self, signal_number, expected_code):

@@ -22,6 +22,9 @@ ANYONE = USERS | {"stranger"}
 RULES = {
     "GET /healthz": ANYONE,
     "GET /readyz": ANYONE,
+    "POST /grpc.health.v1.Health/Check": ANYONE,
+    "POST /grpc.reflection.v1.ServerReflection/ServerReflectionInfo": USERS,
+    "POST /grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo": USERS,
     "GET /": ANYONE,
     "GET /console/*": ANYONE,
     "GET /v1/console": SERVICES,

@@ -2,7 +2,9 @@
 
 import re
 
-from harness import HERE, eventually, ids, moved
+import grpc
+
+from harness import HERE, PATIENCE_S, eventually, ids, moved
 from redis_servers import Redis
 from rings import PATIENT, Ring, free_address
 from scrape import OF_A_RING, Scrape, assert_names_agree
@@ -31,6 +33,9 @@ def test_a_server_is_ready_while_any_shard_is(new_shards, new_host, serve):
     other.sql("RENAME TABLE schemaless_head TO hidden")
     await_readiness(server, 503)
     assert Scrape(server)("hailer_ready") == 0
+    with grpc.insecure_channel(f"127.0.0.1:{server.port}") as channel:
+        not_serving = b"\x08\x02"
+        assert channel.unary_unary("/grpc.health.v1.Health/Check")(b"", PATIENCE_S) == not_serving
     server.get("/healthz").json()
     server.ping("driver")
     assert ids(server.nearby()) == ["driver"]
