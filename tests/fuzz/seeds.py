@@ -96,6 +96,7 @@ def requests():
     ping = call("POST /v1/drivers/locations", PING)
     book = call("POST /v1/dispatch/trips Idempotency-Key:k Prefer:wait=1 X-Client-UUID:c", BOOKING)
     service = b"GRPC /uber.dispatch.v1.LocationIngestionService/"
+    reflect = b"GRPC /grpc.reflection.v1.ServerReflection/ServerReflectionInfo\n"
 
     def step(verb, **more):
         return call(f"POST {trip}/{verb}", {"driver_uuid": "d$N", **more})
@@ -108,6 +109,9 @@ def requests():
         call("POST /v1/drivers/locations", {"locations": [PING | {"timestamp_epoch_ms": NOW}, 1]}),
         service + b"PushDriverLocation\n" + PROTO_PING,
         service + b"BatchDriverLocations\n" + PROTO_BATCH,
+        b"GRPC /grpc.health.v1.Health/Check\n\x0a\x15grpc.health.v1.Health",
+        reflect + b"\x22\x1bgrpc.health.v1.Health.Check",
+        reflect + b"\x3a\x01*\x1a\x0chealth.proto",
         parts(ping, f"GET /v1/drivers/nearby?{here}&radius_meters=900&limit=3&vehicle_category=c"),
         parts(ping, f"GET /v1/dispatch/candidates?{here}&max_acceptable_eta_seconds=60"),
         parts(ping, "GET /v1/drivers/d$N", "GET /v1/drivers?status=AVAILABLE&cursor=1&limit=2"),
