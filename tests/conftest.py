@@ -28,7 +28,7 @@ pytest.register_assert_rewrite("clients", "harness")
 from clients import EventStream, Http2, WebSocket  # noqa: E402
 from harness import HAILER, ROOT, Server, run  # noqa: E402
 from mysql_servers import FLAVORS, Host  # noqa: E402
-from tokens import GUARDED, Caller, as_service  # noqa: E402
+from tokens import POLLED, Caller, as_service  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -109,7 +109,7 @@ def server(serve):
 @pytest.fixture
 def service(serve):
     """The same with a secret, as a service calls it. It has as_rider() and as_driver()."""
-    return as_service(serve(*GUARDED))
+    return as_service(serve(*POLLED))
 
 
 @pytest.fixture(scope="session")

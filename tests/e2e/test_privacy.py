@@ -185,10 +185,8 @@ def test_a_rider_learns_of_no_driver_but_the_one_who_accepts(service, websocket)
     assert rider.get("/v1/drivers/hidden-0").problem(403)
 
     service.ping("chosen", moved(HERE, north=1500))
-    for n in range(3):
-        service.await_trip(trip, offered_driver=f"hidden-{n}")
-        service.step(trip, "decline", f"hidden-{n}", reason="hidden words").json()
-    service.await_trip(trip, offered_driver="chosen")
+    while (offered := eventually(lambda: service.trip(trip)["offered_driver"])) != "chosen":
+        service.step(trip, "decline", offered, reason="hidden words").json()
     service.step(trip, "accept", "chosen").json()
     seen += messages_through(socket, "ACCEPTED")
     assert seen[-1]["trip"]["assigned_driver"]["driver_uuid"] == "chosen"

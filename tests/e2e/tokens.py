@@ -8,6 +8,7 @@ from harness import Server
 
 SECRET = "a secret for the tests, long enough"
 GUARDED = ("--secret", SECRET, "--driver-ttl", "120s", "--offer-timeout", "120s")
+POLLED = (*GUARDED, "--user-rate", "1000")  # `eventually` would outrun the usual rate.
 
 
 def token(role, sub, secret=SECRET, ttl_s=3600, **claims):

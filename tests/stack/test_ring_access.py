@@ -4,7 +4,7 @@ import pytest
 
 from harness import LOCATIONS, TRIPS, eventually, fix, ids
 from rings import Ring
-from tokens import GUARDED, as_service
+from tokens import POLLED, as_service
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def ring(serve, new_shards):
     def serve_guarded(*flags, **options):
         return as_service(serve(*flags, **options))
 
-    return Ring(serve_guarded, new_shards(2), 2, GUARDED)
+    return Ring(serve_guarded, new_shards(2), 2, POLLED)
 
 
 def test_riders_and_drivers_see_only_their_own_through_any_node(ring, websocket):
