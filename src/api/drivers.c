@@ -26,7 +26,6 @@ struct pending {
     struct api *api;
     struct exchange *exchange;
     struct identity who;
-    size_t limit;
 };
 
 static struct pending *defer(const struct call *call)
@@ -67,7 +66,7 @@ static void begin_found(struct buf *out, const struct sighting *driver)
 static void on_nearby(struct seeker *seeker, struct found found)
 {
     struct pending *pending = CONTAINER_OF(seeker, struct pending, seeker);
-    found = own_cars(pending->api, &pending->who, found, pending->limit);
+    found = own_cars(pending->api, &pending->who, found);
     struct buf *out = json_begin(pending->api);
     buf_put_char(json_key(out, "drivers"), '[');
     for (size_t i = 0; i < MIN(found.count, SEARCH_RESULTS_MAX); i++) {
@@ -89,9 +88,8 @@ enum err get_nearby(struct call *call)
     TRY(query_count(call, "limit", SEARCH_RESULTS_MAX, &limit));
     TRY(query_text(call, "vehicle_category", CATEGORY_MAX, &search.category));
 
-    struct inquiry inquiry = {.search = search, .limit = own_search_limit(call->who, limit)};
+    struct inquiry inquiry = {.search = search, .limit = (uint32_t)limit};
     struct pending *pending = defer(call);
-    pending->limit = limit;
     pending->seeker.done = on_nearby;
     node_seek(call->api->node, &inquiry, 1, &pending->seeker);
     return OK;

@@ -80,19 +80,13 @@ void own_put_trip(struct buf *out, const struct identity *who, const struct trip
         trip_put_for_driver(out, trip, identity_subject(who));
 }
 
-uint32_t own_search_limit(const struct identity *who, size_t limit)
+struct found own_cars(struct api *api, const struct identity *who, struct found found)
 {
-    size_t spare = who->role == ROLE_SERVICE ? 0 : PSEUDONYM_SPARE_CARS;
-    return (uint32_t)MIN(limit + spare, SEARCH_RESULTS_MAX + 1);
-}
-
-struct found own_cars(struct api *api, const struct identity *who, struct found found, size_t limit)
-{
-    if (who->role != ROLE_SERVICE)
-        found.drivers = pseudonyms_apply(api->pseudonyms, identity_subject(who), system_epoch_ms(),
-                                         found.drivers, found.count);
-    found.count = MIN(found.count, limit);
+    if (who->role == ROLE_SERVICE)
+        return found;
     access_charge_cars(api, who, found.count);
+    found.drivers = pseudonyms_apply(api->pseudonyms, identity_subject(who), system_epoch_ms(),
+                                     found.drivers, found.count);
     return found;
 }
 

@@ -34,12 +34,8 @@ bool owns_driver(struct api *api, const struct identity *who, struct slice drive
 
 void own_put_trip(struct buf *out, const struct identity *who, const struct trip *trip);
 
-/* How many cars to search for, so as to show `limit`. */
-uint32_t own_search_limit(const struct identity *who, size_t limit);
-
-/* At most `limit` of what such a search found, charged to the caller. Valid until the next call. */
-struct found own_cars(struct api *api, const struct identity *who, struct found found,
-                      size_t limit);
+/* What a search found, as the caller may see it and at its cost. Valid until the next call. */
+struct found own_cars(struct api *api, const struct identity *who, struct found found);
 
 #define NO_SUCH_TRIP "no such trip"
 

@@ -4,12 +4,7 @@
 
 #include "api/token.h"
 
-enum {
-    PSEUDONYM_PERIOD_MS = 60000,
-    /* Searches break ties by id. So a rider's search finds this many more than it will show, and
-     * the pseudonyms decide who is cut. */
-    PSEUDONYM_SPARE_CARS = 64,
-};
+enum { PSEUDONYM_PERIOD_MS = 60000 };
 
 /* Borrows `key`. */
 struct pseudonyms *pseudonyms_new(struct token_key *key);

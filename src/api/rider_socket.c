@@ -90,7 +90,7 @@ static void on_cars(struct seeker *seeker, struct found found)
         !slice_eq(found.drivers->driver, (struct slice){rider->driver, rider->driver_len}))
         found.count = 0; /* The trip has lost that driver meanwhile. */
     if (rider->socket != NULL && rider->watch.topic == NULL)
-        found = own_cars(rider->api, session_who(rider->session), found, CARS_MAX + 1);
+        found = own_cars(rider->api, session_who(rider->session), found);
     if (rider->socket != NULL)
         send_cars(rider, found);
     free_if_done(rider);
@@ -116,11 +116,9 @@ static void push_cars(struct rider *rider)
         send_cars(rider, (struct found){0});
         return;
     }
-    const struct identity *who = session_who(rider->session);
-    if (rider->watch.topic == NULL && access_is_in_debt(rider->api, who))
+    if (rider->watch.topic == NULL && access_is_in_debt(rider->api, session_who(rider->session)))
         return;
-    struct inquiry inquiry = {
-        rider->search, own_search_limit(who, CARS_MAX + 1), {rider->driver, rider->driver_len}};
+    struct inquiry inquiry = {rider->search, CARS_MAX + 1, {rider->driver, rider->driver_len}};
     rider->seeker.done = on_cars;
     rider->is_seeking = true;
     node_seek(rider->api->node, &inquiry, 1, &rider->seeker);

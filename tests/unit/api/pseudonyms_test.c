@@ -36,7 +36,7 @@ TEST(a_name_holds_for_one_secret_rider_minute_and_driver)
         assert_string_not_equal(names[0].text, names[i].text);
 }
 
-TEST(neither_the_order_of_ties_nor_a_time_gives_a_driver_away)
+TEST(ties_go_by_the_new_names_and_times_are_whole_seconds)
 {
     static const char ids[] = "abcdefghijklmnopqrst";
     struct sighting cars[sizeof ids - 1];
@@ -61,7 +61,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_name_holds_for_one_secret_rider_minute_and_driver),
-        cmocka_unit_test(neither_the_order_of_ties_nor_a_time_gives_a_driver_away),
+        cmocka_unit_test(ties_go_by_the_new_names_and_times_are_whole_seconds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
