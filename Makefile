@@ -18,8 +18,8 @@ THREADED_E2E = $(addprefix tests/e2e/test_,billing.py crowds.py durability.py ev
 STACK_TESTS = tests/stack $(addprefix tests/e2e/test_,billing.py booking.py cells.py crowds.py \
 	durability.py events.py indexes.py steps.py triggers.py)
 # What does not, and so runs once.
-ONCE_TESTS = $(addprefix tests/stack/test_,osrm.py partitions.py redis.py ring.py ring_access.py \
-	ring_advice.py)
+ONCE_TESTS = $(addprefix tests/stack/test_,exposure.py osrm.py partitions.py redis.py ring.py \
+	ring_access.py ring_advice.py)
 # A short way through every part of the MySQL back end, and the ring, for the sanitizers.
 STACK_SAMPLE = tests/stack tests/e2e/test_cells.py \
 	-k 'model or race or failover or failed_shard or trusted or unhelpful or vain or become_three \

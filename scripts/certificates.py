@@ -27,7 +27,8 @@ class Authority:
     def __init__(self, folder: Path, parent: Self | None = None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self._is_root = folder, parent is None
-        pair = self._make(*(("intermediate", EC, *parent._signer) if parent else ("authority", EC)))
+        stem, signer = ("intermediate", parent._signer) if parent else ("authority", ())
+        pair = self._make(stem, EC, *signer, "-addext", "keyUsage=keyCertSign")
         self.certificate = pair.certificate
         self._signer: tuple[str, ...] = ("-CA", str(pair.certificate), "-CAkey", str(pair.key))
 

@@ -5,6 +5,7 @@ import socket
 import subprocess
 from collections.abc import Sequence
 
+from certificates import Pair
 from mysql_servers import ROOT
 from throwaway import Throwaway, wait_until
 
@@ -13,10 +14,10 @@ CONFIG = ROOT / "docs/haproxy.cfg"
 
 
 class Proxy(Throwaway):
-    """It listens at `address`, in front of the nodes at `servers`."""
+    """It listens at `address`, in front of the nodes at `servers`; without `tls`, in plain text."""
 
-    def __init__(self, address: str, servers: Sequence[str]) -> None:
-        self.address, self.servers = address, servers
+    def __init__(self, address: str, servers: Sequence[str], tls: Pair | None = None) -> None:
+        self.address, self.servers, self.tls = address, servers, tls
 
     def _config(self) -> str:
         """Each back end's first server is the pattern for ours."""
@@ -28,7 +29,12 @@ class Proxy(Throwaway):
             )
 
         config = re.sub(r"(?m)^( +server .*\n)( +server .*\n)*", ours, CONFIG.read_text())
-        config = re.sub(r"(?m)^( +bind) .*", rf"\1 {self.address}", config)
+        bind = self.address
+        if self.tls:
+            pem = self.folder / "hailer.pem"
+            pem.write_text(self.tls.certificate.read_text() + self.tls.key.read_text())
+            bind += rf" ssl crt {pem}\2"
+        config = re.sub(r"(?m)^( +bind) \S+ ssl crt \S+(.*)", rf"\1 {bind}", config)
         # Without noreuseport it would silently share a port that another HAProxy has.
         return f"global\n    noreuseport\n    stats socket {self.folder}/control\n{config}"
 

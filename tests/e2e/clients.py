@@ -152,7 +152,7 @@ class EventStream:
     def __init__(self, server, last_event_id=None):
         self._connection = server.connect()
         headers = {"Last-Event-ID": last_event_id} if last_event_id else {}
-        self._connection.request("GET", "/v1/dispatch/events", headers=headers)
+        server._send(self._connection, "GET", "/v1/dispatch/events", headers=headers)
         self.response = self._connection.getresponse()
 
     def next(self):

@@ -134,6 +134,8 @@ class Reply:
 class Server:
     """One `hailer serve` on a free loopback port. It can be stopped, killed and started again."""
 
+    listen = "127.0.0.1:0"
+
     def __init__(self, data, flags=(), env=None, shards=()):
         self.data = Path(data)
         self.shards = list(shards)
@@ -150,7 +152,7 @@ class Server:
 
     @property
     def arguments(self):
-        return ["serve", "--listen", "127.0.0.1:0", *self.store_flags, *self.flags]
+        return ["serve", "--listen", self.listen, *self.store_flags, *self.flags]
 
     def start(self):
         self.log = ""
@@ -174,7 +176,7 @@ class Server:
 
     def _announced_port(self):
         assert self._log_reader.is_alive(), f"the server did not start:\n{self.log}"
-        found = re.search(r"listening on https?://127\.0\.0\.1:(\d+)", self.log)
+        found = re.search(r"listening on https?://[\d.]+:(\d+)", self.log)
         return found and found[1]
 
     def _end(self, signal_number, expected_code):

@@ -93,13 +93,6 @@ def test_a_taken_port_is_a_failure(try_to_serve, taken_port):
     assert str(taken_port) in done.stderr
 
 
-def test_an_address_beyond_loopback_is_refused_before_any_bind(try_to_serve, taken_port):
-    # We hold the port, so a server that tried to bind it would exit 1, having exposed nothing.
-    done = try_to_serve(listen=f"0.0.0.0:{taken_port}")
-    assert done.returncode == 2
-    assert "loopback" in done.stderr
-
-
 def test_sigterm_ends_a_server_that_has_clients(server, websocket, events, http2):
     websocket(server, "/driver?id=driver")
     websocket(server, "/rider?lat=1&lng=1")

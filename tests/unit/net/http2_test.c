@@ -347,6 +347,16 @@ static void a_protocol_error_ends_the_connection(void **state)
     assert_false(rig->client.was_reset);
 }
 
+static void a_long_frame_ends_the_connection(void **state)
+{
+    struct rig *rig = *state;
+    greet(rig, true);
+    put_block(rig, 1, 0, header_block("POST", "/", PLAIN));
+    put_frame(rig, 1, NGHTTP2_DATA, END, rig_filler(FRAME_MAX + 1));
+    RIG_UNTIL(rig, rig->client.has_ended);
+    assert_int_equal(rig->request_count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -364,6 +374,7 @@ int main(void)
         RIG_TEST(a_server_short_of_memory_refuses_unfinished_requests),
         RIG_TEST(a_reply_counts_whole_until_its_last_byte_is_read),
         RIG_TEST(time_outs_spare_a_held_reply),
+        RIG_TEST(a_long_frame_ends_the_connection),
         RIG_TEST(a_protocol_error_ends_the_connection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
