@@ -6,6 +6,7 @@ import re
 import resource
 import shutil
 import socket
+import ssl
 import subprocess
 import tempfile
 import time
@@ -98,6 +99,8 @@ class Server:
     """A child process with a folder of its own. Leaving the `with` block removes both."""
 
     port: int
+    tls: ssl.SSLContext | None = None
+    token: str | None = None
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -170,7 +173,7 @@ class Hailer(Server):
 
     def start(self) -> None:
         command = [str(HAILER), "serve", "--listen", "127.0.0.1:0", "--data", str(self.data)]
-        match = self.spawn([*command, *self.flags], r"listening on (http://[\d.]+:(\d+)),")
+        match = self.spawn([*command, *self.flags], r"listening on (https?://[\d.]+:(\d+)),")
         self.url, self.port = match[1], int(match[2])
 
     def audit(self) -> None:

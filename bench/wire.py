@@ -6,7 +6,7 @@ The usual Python clients cost many times what the servers do, and would set the 
 import json
 import socket
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from harness import PATIENCE_SECONDS, BenchError, Server, require
@@ -25,7 +25,9 @@ class Connection:
         # The kernel's time-out, since Python's costs a poll before every call.
         patience = struct.pack("ll", PATIENCE_SECONDS, 0)
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, patience)
-        self.send = self.socket.sendall
+        if server.tls:
+            self.socket = server.tls.wrap_socket(self.socket, server_hostname="127.0.0.1")
+        self.send: Callable[[bytes], None] = self.socket.sendall
         self.input = b""
         self.at = 0
         self.received = 0
@@ -92,7 +94,19 @@ def post(target: str, body: object, headers: str = "") -> bytes:
     return f"POST {target} HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n{text}".encode()
 
 
+def signed(requests: bytes, token: str | None) -> bytes:
+    line_end = b" HTTP/1.1\r\n"
+    header = f"Authorization: Bearer {token}\r\n".encode()
+    return requests.replace(line_end, line_end + header) if token else requests
+
+
 class Http(Connection):
+    def __init__(self, server: Server) -> None:
+        super().__init__(server)
+        if server.token:
+            send = self.send
+            self.send = lambda requests: send(signed(requests, server.token))
+
     def reply(self) -> bytes:
         """The body of the next reply, which must be a success."""
         head = self.take_until(b"\r\n\r\n").lower()
@@ -143,6 +157,11 @@ class Grpc(Connection):
             b"\x40%c%s%c%s" % (len(name), name.encode(), len(value), value.encode())
             for name, value in fields.items()
         )
+        # A token is spelled out in every call, as careful clients keep it out of the table.
+        self.authorization = b""
+        if server.token:
+            value = f"Bearer {server.token}".encode()
+            self.authorization = b"\x1f\x08\x7f%c%s" % (len(value) - 0x7F, value)
         self.send(
             b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
             + self.frame(self.SETTINGS, 0, 0, b"")
@@ -161,7 +180,8 @@ class Grpc(Connection):
 
     def call(self, message: bytes) -> bytes:
         self.stream += 2
-        frames = [self.frame(self.HEADERS, self.END_HEADERS, self.stream, self.headers)]
+        head = self.headers + self.authorization
+        frames = [self.frame(self.HEADERS, self.END_HEADERS, self.stream, head)]
         self.headers = b"\x83\x86\xc1\xc0\xbf\xbe"
         body = struct.pack(">BI", 0, len(message)) + message
         for start in range(0, len(body), self.FRAME_MAX):
@@ -199,7 +219,7 @@ class WebSocket(Connection):
 
     def __init__(self, server: Server, target: str) -> None:
         super().__init__(server)
-        self.send(get(target, self.HANDSHAKE))
+        self.send(signed(get(target, self.HANDSHAKE), server.token))
         head = self.take_until(b"\r\n\r\n")
         require(head.startswith(b"HTTP/1.1 101"), f"{target}: {head[:40].decode()}")
 
