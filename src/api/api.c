@@ -102,7 +102,8 @@ struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder,
     api->loop = loop;
     api->visits = visits_new(loop);
     for (size_t i = 0; i < route_count; i++)
-        visits_add_route(api->visits, routes[i].method, routes[i].path);
+        visits_add_route(api->visits, routes[i].method, routes[i].path,
+                         routes[i].urgency == URGENCY_PING);
     return api;
 }
 

@@ -90,7 +90,7 @@ static bool release(struct exchange *exchange)
 
 void exchange_reply(struct exchange *exchange, const struct reply *reply)
 {
-    visit_end(&exchange->visit, reply->status, NULL);
+    visit_end(exchange, reply->status, NULL);
     if (release(exchange))
         exchange->transport->reply(exchange, reply);
 }
@@ -98,7 +98,7 @@ void exchange_reply(struct exchange *exchange, const struct reply *reply)
 void exchange_reply_grpc(struct exchange *exchange, struct slice message)
 {
     ASSERT(exchange->is_grpc);
-    visit_end(&exchange->visit, 200, NULL);
+    visit_end(exchange, 200, NULL);
     if (release(exchange))
         exchange->transport->reply_grpc(exchange, GRPC_OK, message);
 }
@@ -138,7 +138,7 @@ static void count_limit(int status)
 void exchange_refuse(struct exchange *exchange, int status, const char *detail)
 {
     count_limit(status);
-    visit_end(&exchange->visit, status, detail);
+    visit_end(exchange, status, detail);
     if (!release(exchange))
         return;
     struct buf text = {0};
@@ -153,14 +153,14 @@ void exchange_refuse(struct exchange *exchange, int status, const char *detail)
 void exchange_refuse_grpc(struct exchange *exchange, enum grpc_status status, const char *detail)
 {
     ASSERT(exchange->is_grpc);
-    visit_end(&exchange->visit, 400, detail);
+    visit_end(exchange, 400, detail);
     if (release(exchange))
         exchange->transport->reply_grpc(exchange, status, slice_of(detail));
 }
 
 void exchange_begin(struct exchange *exchange, struct slice content_type)
 {
-    visit_end(&exchange->visit, 200, NULL);
+    visit_end(exchange, 200, NULL);
     if (!exchange_is_gone(exchange))
         exchange->transport->begin(exchange, content_type);
 }

@@ -146,7 +146,7 @@ struct websocket *exchange_upgrade(struct exchange *exchange,
     struct http1 *http = exchange_of(exchange)->http;
     ASSERT(http->websocket_key.len > 0);
     exchange->is_held = false;
-    visit_end(&exchange->visit, 101, NULL);
+    visit_end(exchange, 101, NULL);
     http1_put_upgrade(stream_output(&http->connection->stream), buf_slice(&exchange->added),
                       http->websocket_key);
     return websocket_start(http->connection, handlers, context);

@@ -18,6 +18,7 @@ enum {
 
 struct route_tally {
     struct buf name;
+    bool is_terse;
     int64_t by_status[STATUS_LIMIT];
     struct histogram durations;
 };
@@ -30,9 +31,10 @@ struct visits {
     VEC(struct route_tally *) tallies; /* "other", and then each route. */
 };
 
-static struct buf *add_tally(struct visits *visits)
+static struct buf *add_tally(struct visits *visits, bool is_terse)
 {
     struct route_tally *tally = *VEC_PUSH(&visits->tallies) = NEW(struct route_tally);
+    tally->is_terse = is_terse && !visits->logs_all;
     return &tally->name;
 }
 
@@ -42,7 +44,7 @@ struct visits *visits_new(uv_loop_t *loop)
     stopwatch_init(&visits->stopwatch, loop);
     visits->rng.state = system_random();
     visits->logs_all = log_wants_requests();
-    buf_put(add_tally(visits), SLICE("other"));
+    buf_put(add_tally(visits, false), SLICE("other"));
     return visits;
 }
 
@@ -62,9 +64,10 @@ void visits_free(struct visits *visits)
     free(visits);
 }
 
-void visits_add_route(struct visits *visits, struct slice method, struct slice pattern)
+void visits_add_route(struct visits *visits, struct slice method, struct slice pattern,
+                      bool is_terse)
 {
-    buf_printf(add_tally(visits), "%.*s %.*s", SLICE_ARG(method), SLICE_ARG(pattern));
+    buf_printf(add_tally(visits, is_terse), "%.*s %.*s", SLICE_ARG(method), SLICE_ARG(pattern));
 }
 
 /* It takes UUIDs and what proxies make, and is too short for a token. */
@@ -91,6 +94,11 @@ static void choose_id(struct rng *rng, struct slice given, struct request_id *id
         id->text[i] = "0123456789abcdef"[bits & 15];
 }
 
+static struct slice id_of(const struct visit *visit)
+{
+    return (struct slice){visit->id.text, visit->id.len};
+}
+
 struct request_id visits_begin(struct visits *visits, struct exchange *exchange,
                                const struct request *request, size_t route)
 {
@@ -99,8 +107,6 @@ struct request_id visits_begin(struct visits *visits, struct exchange *exchange,
     visit->tally = visits->tallies.items[route];
     visit->started_us = stopwatch_start(&visits->stopwatch);
     choose_id(&visits->rng, request_header(request, SLICE("x-request-id")), &visit->id);
-    exchange_add_header(exchange, SLICE("X-Request-Id"),
-                        (struct slice){visit->id.text, visit->id.len});
     return visit->id;
 }
 
@@ -122,7 +128,7 @@ static void log_visit(const struct visit *visit, int status, const char *detail)
         {"detail", slice_of(status >= 500 && detail != NULL ? detail : ""), false},
     };
     enum log_level level = status < 500 ? LEVEL_INFO : status == 503 ? LEVEL_WARN : LEVEL_ERROR;
-    struct slice before = log_about((struct slice){visit->id.text, visit->id.len});
+    struct slice before = log_about(id_of(visit));
     log_record(level, SLICE("request"), fields, ARRAY_LEN(fields));
     log_about(before);
 }
@@ -136,12 +142,15 @@ static bool may_log_failure(struct visits *visits)
     return true;
 }
 
-void visit_end(struct visit *visit, int status, const char *detail)
+void visit_end(struct exchange *exchange, int status, const char *detail)
 {
+    struct visit *visit = &exchange->visit;
     struct visits *visits = visit->visits;
     if (visits == NULL)
         return;
     ASSERT(status < STATUS_LIMIT);
+    if (status >= 400 || !visit->tally->is_terse)
+        exchange_add_header(exchange, SLICE("X-Request-Id"), id_of(visit));
     visit->tally->by_status[status]++;
     stopwatch_stop(&visits->stopwatch,
                    (struct lap){&visit->tally->durations, visit->started_us, 1});

@@ -18,11 +18,15 @@ struct visits *visits_new(uv_loop_t *loop);
 void visits_close(struct visits *visits);
 void visits_free(struct visits *visits);
 
-/* Routes are numbered from 1, in the order in which they are added. 0 stands for any other. */
-void visits_add_route(struct visits *visits, struct slice method, struct slice pattern);
+/* Routes are numbered from 1, in the order in which they are added. 0 stands for any other.
+ *
+ * A header that never repeats defeats HPACK, and makes a gRPC ping cost half as much again. So a
+ * terse route's successes go without their id, unless the log has a line to look up by it. */
+void visits_add_route(struct visits *visits, struct slice method, struct slice pattern,
+                      bool is_terse);
 
 /* Call it first in a handler. The id is the request's X-Request-Id if that is well formed, and
- * otherwise a new one. The reply will carry it. */
+ * otherwise a new one. */
 struct request_id visits_begin(struct visits *visits, struct exchange *exchange,
                                const struct request *request, size_t route);
 
@@ -37,4 +41,4 @@ struct visit {
 };
 
 /* When the reply starts; only the first call counts. `detail` is that of a refusal, or NULL. */
-void visit_end(struct visit *visit, int status, const char *detail);
+void visit_end(struct exchange *exchange, int status, const char *detail);

@@ -15,8 +15,8 @@ OF_EXPORT = ("hailer_relay_", "hailer_sink_")
 
 
 class Scrape:
-    def __init__(self, server, headers=None):
-        reply = server.request("GET", "/metrics", headers=headers)
+    def __init__(self, server):
+        reply = server.get("/metrics")
         assert reply.status == 200, reply
         self.text = reply.body.decode()
         self.families = set(re.findall(r"^# TYPE (\w+)", self.text, re.MULTILINE))

@@ -8,7 +8,6 @@ import re
 import subprocess
 
 import grpc
-import jwt
 import pytest
 import websockets
 
@@ -23,21 +22,17 @@ from harness import (
     environment,
     eventually,
     fix,
-    now_ms,
     place,
 )
 from receiver import SECRET as WEBHOOK_SECRET
 from receiver import Receiver
 from scrape import Scrape
+from tokens import SECRET, as_service, bearer, token
 
-SECRET, PASSWORD, STREET = "signing-" * 4, "open-sesame", "Lindenallee"
+PASSWORD, STREET = "open-sesame", "Lindenallee"
 # No time, port or duration can look like these: each has four decimals or more.
 AT, BEYOND = (48.137154, 11.576124), (98.765432, 11.576124)
 POSITION = re.compile(r"\d\.\d{4}|4813715|1157612|881f8d")
-
-
-def token(role, subject, secret=SECRET):
-    return jwt.encode({"sub": subject, "role": role, "exp": now_ms() // 1000 + 3600}, secret)
 
 
 def records(server):
@@ -76,7 +71,7 @@ def test_no_token_password_or_position_is_logged(serve, cleanup, websocket, prot
     )
     tokens = {role: token(role, role) for role in ("driver", "rider", "service")}
     tokens["forger"] = token("service", "forger", secret="other-" * 6)
-    by = {role: {"Authorization": f"Bearer {its}"} for role, its in tokens.items()}
+    by = {role: bearer(its) for role, its in tokens.items()}
 
     phone = websocket(
         server, "/driver?id=driver", subprotocols=["hailer", f"bearer.{tokens['driver']}"]
@@ -97,10 +92,10 @@ def test_no_token_password_or_position_is_logged(serve, cleanup, websocket, prot
     with grpc.insecure_channel(f"127.0.0.1:{server.port}") as channel, pytest.raises(grpc.RpcError):
         proto.Stub(channel).PushDriverLocation(
             proto.Ping(**fix("driver", BEYOND)),
-            metadata=[("authorization", by["driver"]["Authorization"])],
+            metadata=list(by["driver"].items()),
         )
     eventually(lambda: " aside: " in server.log and "OSRM: " in server.log)
-    metrics = Scrape(server, by["service"]).text
+    metrics = Scrape(as_service(server)).text
     server.stop()
 
     assert "POST /v1/dispatch/trips/*/*" in server.log

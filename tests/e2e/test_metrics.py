@@ -2,17 +2,12 @@
 
 import re
 
-import jwt
+import grpc
+import pytest
 
-from harness import HERE, LOCATIONS, eventually, fix, moved, now_ms
+from harness import HERE, LOCATIONS, eventually, fix, moved
 from scrape import OF_A_RING, OF_EXPORT, Scrape, assert_names_agree
-
-SECRET = "s" * 32
-
-
-def bearer(role, subject):
-    claims = {"sub": subject, "role": role, "exp": now_ms() // 1000 + 3600}
-    return {"Authorization": f"Bearer {jwt.encode(claims, SECRET)}"}
+from tokens import GUARDED, as_service
 
 
 def test_the_rules_the_dashboard_and_the_docs_name_what_exists(server):
@@ -77,18 +72,19 @@ def test_clients_cannot_make_labels(server):
 
 
 def test_refusals_are_counted_by_limit(serve):
-    server = serve("--user-rate", "1", env={"HAILER_SECRET": SECRET})
+    server = serve(*GUARDED, "--user-rate", "1")
+    driver = as_service(server).as_driver("d")
     server.request("GET", "/healthz", headers={f"X-{n}": "1" for n in range(500)}).problem(431)
     server.post(LOCATIONS, headers={"Content-Length": str(1 << 30)}).problem(413)
-    eventually(lambda: server.post(LOCATIONS, fix("d"), bearer("driver", "d")).status == 429)
+    eventually(lambda: driver.post(LOCATIONS, fix("d")).status == 429)
 
-    got = Scrape(server, bearer("service", "prometheus"))
+    got = Scrape(as_service(server))
     for limit in ("headers", "body", "rate"):
         assert got("hailer_limit_refusals_total", limit=limit) == 1
     assert got("hailer_limit_refusals_total") == 3
 
 
-def test_a_request_keeps_its_id_or_is_given_one(server, stub, proto):
+def test_a_request_keeps_its_id_or_is_given_one(server):
     def id_for(**headers):
         return server.request("GET", "/healthz", headers=headers).headers["X-Request-Id"]
 
@@ -97,6 +93,9 @@ def test_a_request_keeps_its_id_or_is_given_one(server, stub, proto):
     assert all(re.fullmatch("[0-9a-f]{16}", one) for one in made)
     assert len(set(made)) == len(made)
 
-    ping = proto.Ping(**fix("driver"))
-    _, call = stub.PushDriverLocation.with_call(ping, metadata=[("x-request-id", "mine")])
-    assert ("x-request-id", "mine") in call.initial_metadata()
+
+def test_a_ping_gets_an_id_only_when_it_is_refused(server, stub, proto):
+    assert "X-Request-Id" not in server.post(LOCATIONS, fix("driver")).headers
+    with pytest.raises(grpc.RpcError) as refused:
+        stub.PushDriverLocation(proto.Ping(), metadata=[("x-request-id", "mine")])
+    assert ("x-request-id", "mine") in refused.value.trailing_metadata()
