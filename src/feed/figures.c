@@ -19,10 +19,10 @@ static int64_t age_ms(int64_t since_ms)
     return since_ms > 0 ? MAX(now_ms - since_ms, 0) : 0;
 }
 
-static void put_station(const struct feed *feed, size_t station, enum measure measure,
-                        struct metrics *out)
+static void put_station(const struct feed *feed, size_t trigger, uint32_t shard,
+                        enum measure measure, struct metrics *out)
 {
-    const struct runner *runner = feed->stations[station].runner;
+    const struct runner *runner = feed->stations[trigger * feed->shard_count + shard].runner;
     struct lag lag = runner_lag(runner);
     const int64_t values[MEASURES] = {
         [IS_ACTIVE] = runner_is_active(runner) && runner_trouble(runner) == NULL,
@@ -30,8 +30,8 @@ static void put_station(const struct feed *feed, size_t station, enum measure me
         [LAG_MS] = age_ms(lag.since_ms),
         [SET_ASIDE] = runner_set_aside(runner),
     };
-    metrics_label(out, "follower", feed->triggers->all.items[station / feed->shard_count]->name);
-    metrics_label_number(out, "shard", (int64_t)(station % feed->shard_count));
+    metrics_label(out, "follower", feed->triggers->all.items[trigger]->name);
+    metrics_label_number(out, "shard", shard);
     metrics_put(out, values[measure]);
 }
 
@@ -46,7 +46,8 @@ void feed_put_metrics(const struct feed *feed, struct metrics *out)
     }
     for (enum measure measure = 0; measure < MEASURES; measure++) {
         metrics_open(out, families[measure]);
-        for (size_t i = 0; i < feed->station_count; i++)
-            put_station(feed, i, measure, out);
+        for (size_t trigger = 0; trigger < feed->triggers->all.len; trigger++)
+            for (uint32_t shard = 0; shard < feed->shard_count; shard++)
+                put_station(feed, trigger, shard, measure, out);
     }
 }

@@ -115,6 +115,13 @@ static struct slice text_between(const char *start, const char *end)
     return (struct slice){start, (size_t)(end - start)};
 }
 
+static enum log_level level_for(int status)
+{
+    if (status < 500)
+        return LEVEL_INFO;
+    return status == 503 ? LEVEL_WARN : LEVEL_ERROR;
+}
+
 /* Only a 5xx has its detail logged. That of a 4xx quotes the client, and may hold anything. */
 static void log_visit(const struct visit *visit, int status, const char *detail)
 {
@@ -127,9 +134,8 @@ static void log_visit(const struct visit *visit, int status, const char *detail)
         {"ms", text_between(took, digits_put_decimal(took, took_us, 3)), true},
         {"detail", slice_of(status >= 500 && detail != NULL ? detail : ""), false},
     };
-    enum log_level level = status < 500 ? LEVEL_INFO : status == 503 ? LEVEL_WARN : LEVEL_ERROR;
     struct slice before = log_about(id_of(visit));
-    log_record(level, SLICE("request"), fields, ARRAY_LEN(fields));
+    log_record(level_for(status), SLICE("request"), fields, ARRAY_LEN(fields));
     log_about(before);
 }
 
