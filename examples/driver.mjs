@@ -30,6 +30,7 @@ function reportPosition() {
 socket.onopen = reportPosition;
 
 // A new socket is sent the live trip first, so a restart carries on where it left off.
+/** @param {{data: string}} event */
 socket.onmessage = (event) => {
   /** @type {Message} */
   const message = JSON.parse(event.data);

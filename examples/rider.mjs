@@ -36,6 +36,7 @@ if (!reply.ok) fail(booked.detail);
 const address = `${url.replace("http", "ws")}/rider?trip=${booked.trip_uuid}`;
 const socket = new WebSocket(address, token ? ["hailer", `bearer.${token}`] : []);
 
+/** @param {{data: string}} event */
 socket.onmessage = (event) => {
   /** @type {{trip?: Trip}} */
   const { trip } = JSON.parse(event.data);
