@@ -22,6 +22,7 @@ target_link_options(hailer_live INTERFACE LINKER:--wrap=system_epoch_ms)
 fuzz_target(binlog USES cell SOURCES export/binlog_rows.c)
 fuzz_target(config USES node SOURCES cli/settings.c cli/settings_read.c cli/suggest.c
     STAND_INS fopen)
+fuzz_target(connection USES net STAND_INS listener_bind listener_start listener_close)
 fuzz_target(gossip USES cluster)
 fuzz_target(grpc USES api)
 fuzz_target(http1 USES net)

@@ -69,14 +69,20 @@ def grpc():
     return [struct.pack(">BI", 0, len(message)) + message for message in (PROTO_PING, PROTO_BATCH)]
 
 
+SOCKET_KEY = base64.b64encode(bytes(16))
+SOCKET_FRAMES = [b"\x01\x02a\xc3", b"\x89\x01p", b"\x80\x01\xa9", b"\x82\x00", b"\x88\x04\x03\xe8no"]
+
+
+def masked(frame):
+    return bytes([frame[0], frame[1] | 0x80, 0, 0, 0, 0]) + frame[2:]
+
+
 def websocket():
-    frames = [b"\x01\x02a\xc3", b"\x89\x01p", b"\x80\x01\xa9", b"\x82\x00", b"\x88\x04\x03\xe8no"]
-    masked = [bytes([frame[0], frame[1] | 0x80, 0, 0, 0, 0]) + frame[2:] for frame in frames]
     return [
-        b"\x00" + b"".join(frames),
-        b"\x03" + b"".join(masked),
+        b"\x00" + b"".join(SOCKET_FRAMES),
+        b"\x03" + b"".join(map(masked, SOCKET_FRAMES)),
         b"\x10\x81\x7e\x00\x80" + b"x" * 128 + b"\x81\x7f" + struct.pack(">Q", 1) + b"x",
-        b"\x00dGhlIHNhbXBsZSBub25jZQ==",
+        b"\x00" + SOCKET_KEY,
     ]
 
 
@@ -88,6 +94,37 @@ def http1():
         "GET / HTTP/1.1\nHost: h\nConnection: Upgrade\nUpgrade: websocket\n\nGET / HTTP/1.1\n\n",
     ]
     return [b"\x02" + request.replace("\n", "\r\n").encode() for request in requests]
+
+
+def connection():
+    def frame(kind, flags, stream, body=b""):
+        return len(body).to_bytes(3, "big") + struct.pack(">BBI", kind, flags, stream) + body
+
+    def headers(stream, path, kind=b"application/grpc", flags=4):
+        """POST over http, by their numbers in HPACK's table, and then three literals."""
+        literals = [(b"\x01", b"h"), (b"\x04", path), (b"\x0f\x10", kind)]
+        return frame(1, flags, stream, b"\x83\x86" + b"".join(n + counted(v, 1) for n, v in literals))
+
+    def data(stream, body, ends=False):
+        return frame(0, ends, stream, body)
+
+    preface = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(4, 0, 0)
+    message, reset = b"\0\0\0\0\2hi", frame(3, 0, 1, bytes(4))
+    dialogue = preface + headers(1, b"/grpc.reflection.v1/a")
+    upgrade = (
+        b"GET / HTTP/1.1\r\nHost: h\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+        b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: " + SOCKET_KEY + b"\r\n\r\n"
+    )
+    return [
+        parts(preface + headers(1, b"/a"), data(1, message[:3]), data(1, message[3:], True)),
+        parts(dialogue + data(1, message * 2 + message[:3]), data(1, message[3:], True)),
+        parts(dialogue + data(1, message), data(1, b"\1" + message[1:]), reset),
+        parts(preface + headers(1, b"/w") + data(1, message, True) + reset, frame(6, 0, 0, bytes(8))),
+        parts(preface + headers(1, b"/s", b"a", 5) + headers(3, b"/", b"a"), data(3, b"{}", True), reset),
+        parts(upgrade, *map(masked, SOCKET_FRAMES)),
+        parts(b"GET /w HTTP/1.1\r\nHost: h\r\n\r\nGET /s HTTP/1.1\r\nHost: h\r\n\r\n", "x", "y"),
+        *(request[1:] for request in http1()),
+    ]
 
 
 def requests():
@@ -127,6 +164,7 @@ def requests():
         parts("GET /v1/shards", "GET /v1/shards/0/cells?after=1&limit=2", f"GET /v1/ring?{here}"),
         parts("GET /v1/triggers", "GET /v1/triggers/billing", "POST /v1/triggers/billing/replay"),
         parts("GET /", "GET /console/index.html", "GET /v1/console", "GET /metrics X-Request-Id:a"),
+        parts("GET /v1/suspensions?limit=1&cursor=1", "GET /v1/suspensions/d", "PUT /healthz"),
         "GET /readyz Host:localhost:80 Origin:http://localhost:80",
         f"OPTIONS /ride {RIDER} Origin:https://app.example Access-Control-Request-Method:POST",
         parts(
