@@ -70,7 +70,13 @@ def grpc():
 
 
 SOCKET_KEY = base64.b64encode(bytes(16))
-SOCKET_FRAMES = [b"\x01\x02a\xc3", b"\x89\x01p", b"\x80\x01\xa9", b"\x82\x00", b"\x88\x04\x03\xe8no"]
+SOCKET_FRAMES = [
+    b"\x01\x02a\xc3",
+    b"\x89\x01p",
+    b"\x80\x01\xa9",
+    b"\x82\x00",
+    b"\x88\x04\x03\xe8no",
+]
 
 
 def masked(frame):
@@ -103,7 +109,9 @@ def connection():
     def headers(stream, path, kind=b"application/grpc", flags=4):
         """POST over http, by their numbers in HPACK's table, and then three literals."""
         literals = [(b"\x01", b"h"), (b"\x04", path), (b"\x0f\x10", kind)]
-        return frame(1, flags, stream, b"\x83\x86" + b"".join(n + counted(v, 1) for n, v in literals))
+        return frame(
+            1, flags, stream, b"\x83\x86" + b"".join(n + counted(v, 1) for n, v in literals)
+        )
 
     def data(stream, body, ends=False):
         return frame(0, ends, stream, body)
@@ -119,8 +127,14 @@ def connection():
         parts(preface + headers(1, b"/a"), data(1, message[:3]), data(1, message[3:], True)),
         parts(dialogue + data(1, message * 2 + message[:3]), data(1, message[3:], True)),
         parts(dialogue + data(1, message), data(1, b"\1" + message[1:]), reset),
-        parts(preface + headers(1, b"/w") + data(1, message, True) + reset, frame(6, 0, 0, bytes(8))),
-        parts(preface + headers(1, b"/s", b"a", 5) + headers(3, b"/", b"a"), data(3, b"{}", True), reset),
+        parts(
+            preface + headers(1, b"/w") + data(1, message, True) + reset, frame(6, 0, 0, bytes(8))
+        ),
+        parts(
+            preface + headers(1, b"/s", b"a", 5) + headers(3, b"/", b"a"),
+            data(3, b"{}", True),
+            reset,
+        ),
         parts(upgrade, *map(masked, SOCKET_FRAMES)),
         parts(b"GET /w HTTP/1.1\r\nHost: h\r\n\r\nGET /s HTTP/1.1\r\nHost: h\r\n\r\n", "x", "y"),
         *(request[1:] for request in http1()),
