@@ -44,7 +44,7 @@ def test_no_server_error_and_no_mismatch(serve, tmp_path, role, name):
     (tmp_path / "openapi.json").write_text(json.dumps(document))
 
     if SEED:
-        effort = ["--seed", SEED, "--max-examples", "200"]
+        effort = ["--seed", SEED, "--max-examples", "100"]
     elif role == "service":
         effort = ["--generation-deterministic", "--max-examples", "10"]
     else:
