@@ -110,8 +110,11 @@ static struct slice decode(struct slice text, struct arena *arena)
 {
     size_t padded_len = (text.len + 3) / 4 * 4;
     char *padded = memset(arena_alloc(arena, padded_len + 1), '=', padded_len);
-    for (size_t i = 0; i < text.len; i++)
-        padded[i] = (char)(text.data[i] == '-' ? '+' : text.data[i] == '_' ? '/' : text.data[i]);
+    for (size_t i = 0; i < text.len; i++) {
+        padded[i] = text.data[i];
+        if (padded[i] == '-' || padded[i] == '_')
+            padded[i] = padded[i] == '-' ? '+' : '/';
+    }
     char *bytes = arena_alloc(arena, padded_len + 1);
     int len = EVP_DecodeBlock((uint8_t *)bytes, (const uint8_t *)padded, (int)padded_len);
     return (struct slice){bytes, len == (int)(padded_len / 4 * 3) ? text.len * 3 / 4 : 0};

@@ -63,7 +63,9 @@ def test_bad_tokens_are_refused_with_the_reason_and_never_logged(service):
         reply = ring_with(service.server, text)
         assert reason in reply.problem(401)
         assert reply.headers["WWW-Authenticate"] == 'Bearer error="invalid_token"'
-    assert ring_with(service.server, signed(aud=["hailer", "more"], iss="us")).status == 200
+    unusual = signed(aud=["hailer", "more"], iss="???>>>")
+    assert {"-", "_"} <= set(unusual.split(".")[1])
+    assert ring_with(service.server, unusual).status == 200
 
     service.server.stop()
     assert not any(text in service.log for text in (SECRET, good, *dict(refusals)))
