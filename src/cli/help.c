@@ -48,9 +48,9 @@ static void print_flags(enum command command)
 void help_print(const struct subcommand *subcommand)
 {
     printf("%s\n\nUsage: hailer %s%s%s%s\n", subcommand->summary, subcommand->name,
-           subcommand->command != 0 ? " [FLAGS]" : "", subcommand->operands[0] != '\0' ? " " : "",
-           subcommand->operands);
-    if (subcommand->command != 0)
+           subcommand->command != NO_SETTINGS ? " [FLAGS]" : "",
+           subcommand->operands[0] != '\0' ? " " : "", subcommand->operands);
+    if (subcommand->command != NO_SETTINGS)
         print_flags(subcommand->command);
     puts("\nExamples:");
     for (size_t i = 0; i < subcommand_example_count(subcommand); i++)

@@ -1,17 +1,17 @@
 /* hailer man: the man page, in roff. */
+#include <limits.h>
+
 #include "cli/commands.h"
 #include "cli/help.h"
 
 static void print_text(const char *text)
 {
+    static const char *const escapes[UCHAR_MAX + 1] = {
+        ['-'] = "\\-", ['\\'] = "\\e", ['\''] = "\\(aq", ['`'] = "\\(ga", ['~'] = "\\(ti",
+    };
     fputs("\\&", stdout); /* Lest it start with a dot. */
     for (const char *c = text; *c != '\0'; c++) {
-        const char *escape = *c == '-'    ? "\\-"
-                             : *c == '\\' ? "\\e"
-                             : *c == '\'' ? "\\(aq"
-                             : *c == '`'  ? "\\(ga"
-                             : *c == '~'  ? "\\(ti"
-                                          : NULL;
+        const char *escape = escapes[(unsigned char)*c];
         fputs(escape != NULL ? escape : (char[]){*c, '\0'}, stdout);
     }
 }

@@ -17,7 +17,7 @@ enum err command_settings(const struct settings *settings, struct diag *diag)
 {
     (void)settings, (void)diag;
     for (const struct subcommand *row = subcommands; row->name != NULL; row++) {
-        if (row->command == 0)
+        if (row->command == NO_SETTINGS)
             continue;
         printf("%s## hailer %s\n\n", row > subcommands ? "\n" : "", row->name);
         print_table(row->command);

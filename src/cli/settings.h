@@ -20,6 +20,7 @@
 #include "store/shards.h"
 
 enum command {
+    NO_SETTINGS = 0,
     SERVE = 1 << 0,
     LOAD = 1 << 1,
     SIM = 1 << 2,
@@ -127,8 +128,8 @@ extern const size_t setting_count;
 
 /* Each row that one of `mask`'s commands takes. */
 #define SETTING_EACH(row, mask)                                                                    \
-    for (const struct setting *row = setting_table; (row) < setting_table + setting_count;         \
-         (row)++)                                                                                  \
+    for (const struct setting *row = setting_table; /* NOLINT(bugprone-macro-parentheses) */       \
+         (row) < setting_table + setting_count; (row)++)                                           \
         if (((row)->commands & (mask)) != 0)
 
 /* "driver-ttl" gives HAILER_DRIVER_TTL. */

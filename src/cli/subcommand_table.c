@@ -127,21 +127,21 @@ const struct subcommand subcommands[] = {
      "Archive every cell in S3, from Kafka.",
      {{"Under a prefix of a bucket", "--kafka localhost:9092 --s3 s3://my-bucket/cells"}}},
 
-    {"config", command_config, 0, "",
+    {"config", command_config, NO_SETTINGS, "",
      "Print a config file that explains each setting of the server.",
      {{"Start one of your own", "> hailer.conf"}}},
 
-    {"completion", command_completion, 0, "bash|zsh|fish",
+    {"completion", command_completion, NO_SETTINGS, "bash|zsh|fish",
      "Print the script that makes a shell complete commands and flags.",
      {{"For bash", "bash > ~/.local/share/bash-completion/completions/hailer"},
       {"For zsh, into a folder on $fpath", "zsh > ~/.zfunc/_hailer"},
       {"For fish", "fish > ~/.config/fish/completions/hailer.fish"}}},
 
-    {"man", command_man, 0, "",
+    {"man", command_man, NO_SETTINGS, "",
      "Print the man page.",
      {{"Read it without installing it", "| man -l -"}}},
 
-    {"settings", command_settings, 0, "",
+    {"settings", command_settings, NO_SETTINGS, "",
      "Print every setting, as Markdown.",
      {{"Find a flag's variable", "| grep driver-ttl"}}},
 

@@ -14,7 +14,7 @@ struct example {
 struct subcommand {
     const char *name; /* One word, or a group's and its own. */
     enum err (*run)(const struct settings *settings, struct diag *diag);
-    enum command command; /* Picks its settings; 0 if it has none. */
+    enum command command; /* Picks its settings. */
     const char *operands; /* As in "ROW [COLUMN [REF]]", or "yes|no" for a choice of words. */
     const char *summary;
     struct example examples[EXAMPLES_MAX];

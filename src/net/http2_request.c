@@ -93,7 +93,9 @@ static void review_call(struct http2_exchange *exchange, bool has_ended)
 {
     struct slice message;
     enum grpc_framing framing = grpc_unframe(body_of(exchange), SERVER_BODY_MAX, &message);
-    switch (framing == GRPC_EXCESS && exchange->is_dialogue ? GRPC_WHOLE : framing) {
+    if (framing == GRPC_EXCESS && exchange->is_dialogue)
+        framing = GRPC_WHOLE;
+    switch (framing) {
     case GRPC_WHOLE:
         hand_over(exchange, message);
         if (exchange->is_arriving)
