@@ -82,6 +82,7 @@ def test_the_packages_files_dispatch_a_ride(package, tmp_path, dispatches_a_ride
     call("dpkg-deb", "--raw-extract", package, root)
     dispatches_a_ride(root / "lib/systemd/system/hailer.service", root)
     assert (root / "DEBIAN/conffiles").read_text() == "/etc/hailer/hailer.conf\n"
+    assert "\ndata = /var/lib/hailer\n" in (root / "etc/hailer/hailer.conf").read_text()
     assert "llhttp" in (root / "usr/share/doc/hailer/copyright").read_text()
 
 
