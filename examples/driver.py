@@ -46,4 +46,7 @@ async def drive(driver: str) -> None:
         reporting.cancel()
 
 
-asyncio.run(drive(sys.argv[1] if len(sys.argv) > 1 else "d1"))
+try:
+    asyncio.run(drive(sys.argv[1] if len(sys.argv) > 1 else "d1"))
+except (OSError, websockets.WebSocketException) as error:
+    sys.exit(f"No connection to {URL}: {error}")

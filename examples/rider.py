@@ -34,8 +34,6 @@ def book(rider: str) -> str:
             return str(json.load(reply)["trip_uuid"])
     except HTTPError as refusal:
         sys.exit(json.load(refusal)["detail"])
-    except OSError:
-        sys.exit(f"No connection to {URL}")
 
 
 async def follow(trip_uuid: str) -> None:
@@ -55,4 +53,7 @@ async def follow(trip_uuid: str) -> None:
     sys.exit("The trip did not reach its bill")
 
 
-asyncio.run(follow(book(sys.argv[1] if len(sys.argv) > 1 else "r1")))
+try:
+    asyncio.run(follow(book(sys.argv[1] if len(sys.argv) > 1 else "r1")))
+except (OSError, websockets.WebSocketException) as error:
+    sys.exit(f"No connection to {URL}: {error}")

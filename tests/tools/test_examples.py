@@ -3,10 +3,12 @@
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from harness import PATIENCE_S, ROOT, environment, run
+from throwaway import free_port
 
 SECRET = {"HAILER_SECRET": "the secret of the examples, long enough"}
 INTERPRETERS = {"py": [sys.executable], "mjs": [ROOT / ".deps/bin/node"]}
@@ -52,6 +54,13 @@ def test_a_rider_without_a_token_is_told_why(serve, example, rider):
     errors = riding.communicate(timeout=PATIENCE_S)[1]
     assert riding.returncode == 1
     assert server.post("/v1/dispatch/trips", {}).problem(401) in errors
+
+
+@pytest.mark.parametrize("name", ["driver.py", "driver.mjs", "rider.py", "rider.mjs"])
+def test_a_missing_server_is_named(example, name):
+    missing = SimpleNamespace(url=f"http://127.0.0.1:{free_port()}")
+    errors = example(name, "somebody", missing).communicate(timeout=PATIENCE_S)[1]
+    assert errors.startswith(f"No connection to {missing.url}")
 
 
 @pytest.mark.parametrize("rider", INTERPRETERS)
