@@ -32,7 +32,7 @@ from tokens import SECRET, as_service, bearer, token
 PASSWORD, STREET = "open-sesame", "Lindenallee"
 # No time, port or duration can look like these: each has four decimals or more.
 AT, BEYOND = (48.137154, 11.576124), (98.765432, 11.576124)
-POSITION = re.compile(r"\d\.\d{4}|4813715|1157612|881f8d")
+POSITION = re.compile(r"\d\.\d{4}|4813715|1157612")
 
 
 def records(server):

@@ -37,10 +37,11 @@ def test_trips_are_counted_and_timed(server):
     server.trip_in("BILLED")
     server.book("lonely", moved(HERE, north=90_000))
     eventually(lambda: Scrape(server)("hailer_follower_lag_cells") == 0)
+    eventually(lambda: Scrape(server)("hailer_open_trips") == 1)
 
     got = Scrape(server)
     assert got("hailer_ride_requests_total") == 2
-    assert got("hailer_open_trips") == got("hailer_waiting_riders") == 1
+    assert got("hailer_waiting_riders") == 1
     for state in ("OFFERED", "ACCEPTED", "ARRIVING", "IN_TRANSIT", "COMPLETED"):
         assert got("hailer_trip_steps_total", state=state) == 1
     assert got("hailer_match_duration_seconds_count") == 1

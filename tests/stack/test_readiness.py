@@ -23,11 +23,11 @@ def await_readiness(server, status, words=""):
 def test_a_server_is_ready_while_any_shard_is(new_shards, new_host, serve):
     host, [other] = new_host(), new_shards(1)
     server = serve(*PATIENT, shards=[host.create_shard(), other])
-    assert readiness(server) == ("ok", "")
+    await_readiness(server, "ok")
 
     host.kill()
     await_readiness(server, "degraded", host.address)
-    assert Scrape(server).values("hailer_shard_up") == [0, 1]
+    eventually(lambda: Scrape(server).values("hailer_shard_up") == [0, 1])
     assert Scrape(server)("hailer_healthy") == 0
 
     other.sql("RENAME TABLE schemaless_head TO hidden")

@@ -75,7 +75,5 @@ def test_each_panel_of_the_dashboard_has_data(server, prometheus):
 
     server.trip_in("BILLED")
     queries = [one["expr"] for panel in DASHBOARD["panels"] for one in panel.get("targets", [])]
-    eventually(lambda: series("rate(hailer_requests_total[5m])"))
-    assert [
-        query for query in queries if not series(query) and not MAY_BE_EMPTY.search(query)
-    ] == []
+    for query in queries:
+        eventually(lambda query=query: series(query) or MAY_BE_EMPTY.search(query))
