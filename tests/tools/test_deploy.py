@@ -126,7 +126,7 @@ def test_the_pods_answer_their_probes(manifests, tmp_path):
     node, *exporters = (spec for pod in pods for spec in pod["spec"]["containers"])
     ports = {port["name"]: port["containerPort"] for port in node["ports"]}
 
-    with Host("mariadb") as database:
+    with Host("mariadb") as database, contextlib.ExitStack() as pod:
         (tmp_path / "hailer.conf").write_text(localised(config, database))
         with pod_container(node, tmp_path) as answers:
             for kind in ("startupProbe", "livenessProbe", "readinessProbe"):
@@ -134,6 +134,6 @@ def test_the_pods_answer_their_probes(manifests, tmp_path):
                 answers(f"http://{HUB}:{ports[probe['port']]}{probe['path']}", 200)
             answers(f"http://{HUB}:{ports['http']}/v1/ring", 401)
             socket.create_connection((HUB, ports["ring"])).close()
-        for exporter in exporters:
-            with pod_container(exporter, tmp_path) as answers:
-                answers(exporter["readinessProbe"]["exec"]["command"][-1], 503)  # No Kafka.
+        started = [pod.enter_context(pod_container(each, tmp_path)) for each in exporters]
+        for exporter, answers in zip(exporters, started, strict=True):
+            answers(exporter["readinessProbe"]["exec"]["command"][-1], 503)  # No Kafka.

@@ -55,7 +55,7 @@ def dispatches_a_ride(tmp_path, monkeypatch, cleanup):
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
     folder = tmp_path_factory.mktemp("deb")
-    call(ROOT / "packaging/deb/build", HAILER, folder)
+    call(ROOT / "packaging/deb/build", HAILER, folder, DPKG_DEB_COMPRESSOR_LEVEL="0")
     (package,) = folder.glob("hailer_*.deb")
     return package
 
