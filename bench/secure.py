@@ -28,7 +28,7 @@ LOSS_MAX = 25
 
 
 class Secure(Hailer):
-    """Its clients use TLS 1.3, and send a service's token with each call."""
+    """Its clients use TLS 1.3 with P-256, and send a service's token with each call."""
 
     def __init__(self, *flags: str, key_kind: tuple[str, ...] = EC) -> None:
         super().__init__()
@@ -38,6 +38,7 @@ class Secure(Hailer):
         authority = Authority(self.folder)
         self.flags = (*flags, "--secret-file", str(secret), *authority.issue(kind=key_kind).flags)
         self.tls = authority.client()
+        self.tls.set_ecdh_curve("prime256v1")  # Or the system's settings would pick the cost.
         mint = [HAILER, "token", "--secret-file", secret, "--role", "service", "--sub", "gateway"]
         self.token = subprocess.check_output([str(word) for word in mint], text=True).strip()
 
