@@ -74,6 +74,18 @@ bool access_is_in_debt(struct api *api, const struct identity *who)
     return is_user(who) && api->pace != NULL && !pace_admit(api->pace, who, 0, system_steady_us());
 }
 
+/* At the rate of other calls, one rider could have a whole fleet on its way within a minute. */
+static enum err check_booking(struct call *call)
+{
+    struct pace *bookings = call->api->bookings;
+    if (bookings == NULL || pace_admit(bookings, call->who, 1, system_steady_us()))
+        return OK;
+    limit_hit(LIMIT_RATE);
+    return FAIL(&call->diag, ERR_TOO_OFTEN,
+                "expected at most %d bookings at once from one rider, and then %d a minute",
+                BOOKINGS_AT_ONCE, BOOKINGS_PER_MINUTE);
+}
+
 enum err access_check(struct call *call, const struct route *route)
 {
     TRY(access_check_user(call->api, call->who, &call->diag));
@@ -83,5 +95,7 @@ enum err access_check(struct call *call, const struct route *route)
     if (is_user(call->who) && call->request->body.len > USER_BODY_MAX)
         return FAIL(&call->diag, ERR_TOO_LARGE,
                     "the body: expected at most %d bytes from a rider or a driver", USER_BODY_MAX);
+    if (call->who->role == ROLE_RIDER && route->urgency == URGENCY_BOOKING)
+        return check_booking(call);
     return OK;
 }

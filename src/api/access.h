@@ -3,6 +3,12 @@
 
 #include "api/routes.h"
 
+enum {
+    BURST_SECONDS = 4, /* So many seconds' worth of a user's calls may come at once. */
+    BOOKINGS_AT_ONCE = 20,
+    BOOKINGS_PER_MINUTE = 3,
+};
+
 /* Every caller of a server that has no secret. */
 extern const struct identity trusted_caller;
 

@@ -95,8 +95,10 @@ struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder,
         api->keyring = keyring_new(access->secret, access->old_secret, system_random());
         api->pseudonyms = pseudonyms_new(keyring_key(api->keyring));
     }
-    if (access->user_rate > 0)
-        api->pace = pace_new(access->user_rate, system_random());
+    if (access->user_rate > 0) {
+        api->pace = pace_new(access->user_rate, access->user_rate * BURST_SECONDS, system_random());
+        api->bookings = pace_new(BOOKINGS_PER_MINUTE / 60.0, BOOKINGS_AT_ONCE, system_random());
+    }
     api->sessions = sessions_new(loop, api);
     api->riders = riders_new(loop, api);
     api->loop = loop;
@@ -118,6 +120,7 @@ void api_free(struct api *api)
 {
     sessions_free(api->sessions);
     free(api->pace);
+    free(api->bookings);
     pseudonyms_free(api->pseudonyms);
     keyring_free(api->keyring);
     free(api->riders);

@@ -10,7 +10,7 @@ struct api {
     const struct access_options *access;
     struct keyring *keyring;       /* NULL without a secret, */
     struct pseudonyms *pseudonyms; /* as is this. */
-    struct pace *pace;             /* NULL without a limit. */
+    struct pace *pace, *bookings;  /* NULL without a limit. */
     struct sessions *sessions;
     struct riders *riders;
     uv_loop_t *loop;

@@ -18,15 +18,16 @@ struct entry {
 };
 
 struct pace {
-    int64_t interval_us;
+    int64_t interval_us, burst_us;
     uint64_t seed;
     struct entry sets[SETS][WAYS];
 };
 
-struct pace *pace_new(double calls_per_second, uint64_t seed)
+struct pace *pace_new(double calls_per_second, double burst, uint64_t seed)
 {
     struct pace *pace = NEW(struct pace);
     pace->interval_us = llround(SECOND_US / calls_per_second);
+    pace->burst_us = llround(burst * (double)pace->interval_us);
     pace->seed = seed;
     return pace;
 }
@@ -52,7 +53,7 @@ bool pace_admit(struct pace *pace, const struct identity *who, uint32_t calls, i
 {
     struct entry *entry = entry_of(pace, who, now_us);
     int64_t due_us = entry->due_us + calls * pace->interval_us;
-    if (due_us - now_us > PACE_BURST_SECONDS * SECOND_US)
+    if (due_us - now_us > pace->burst_us)
         return false;
     entry->due_us = due_us;
     return true;

@@ -3,10 +3,8 @@
 
 #include "api/token.h"
 
-enum { PACE_BURST_SECONDS = 4 };
-
-/* `seed` should be unknown to callers. Release it with free(). */
-struct pace *pace_new(double calls_per_second, uint64_t seed);
+/* `burst` calls may come at once. `seed` should be unknown to callers. Release it with free(). */
+struct pace *pace_new(double calls_per_second, double burst, uint64_t seed);
 
 /* Counts the calls, or returns false and counts nothing. A caller in debt is refused even 0. */
 bool pace_admit(struct pace *pace, const struct identity *who, uint32_t calls, int64_t now_us);

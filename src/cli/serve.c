@@ -116,11 +116,11 @@ static enum err check_exposure(const struct settings *settings, struct diag *dia
 {
     struct sockaddr_storage address;
     TRY(address_parse(settings->listen, &address, diag));
-    if (address_is_loopback(&address))
+    if (address_is_loopback(&address) && !settings->is_behind_tls_proxy)
         return OK;
     if (settings->access.secret == NULL)
         return FAIL(diag, ERR_INVALID,
-                    "--listen %s: expected a secret too, since that is not a loopback address: %s",
+                    "--listen %s: expected a secret too, beyond loopback or behind a proxy: %s",
                     settings->listen, SECRET_ADVICE);
     if (settings->tls_cert == NULL && !settings->is_behind_tls_proxy)
         return FAIL(diag, ERR_INVALID,

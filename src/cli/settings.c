@@ -51,7 +51,7 @@ const struct setting setting_table[] = {
      "secret, * stands for all.", 0, 0},
     {"user-rate", SERVE, SETTING_NUMBER, AT(access.user_rate), "N", "50",
      "Calls and socket messages a second for each rider or driver, on each node. Four seconds' "
-     "worth may come at once. 0 lifts the limit.", 0, 1e6},
+     "worth may come at once. 0 lifts this limit, and that on a rider's bookings.", 0, 1e6},
     {"data", SERVE | AUDIT | COPY | BACKUP | RELAY | RESTORE, SETTING_TEXT, AT(data), "DIR", "./hailer-data",
      "The folder of the SQLite store. A server or an audit uses it when there is no --shard.", 0, 0},
     {"shard", ON_MYSQL, SETTING_TEXTS, AT(shards), "URL", NULL,

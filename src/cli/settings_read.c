@@ -210,7 +210,9 @@ static enum err read_environment(struct settings *settings, enum command command
     SETTING_EACH (row, command) {
         struct variable_name name = setting_variable(row);
         const char *value = getenv(name.text);
-        if (value != NULL && value[0] != '\0')
+        /* An empty secret is one that went missing on the way, and must not open the server. */
+        if (value != NULL &&
+            (value[0] != '\0' || row->offset == offsetof(struct settings, access.secret)))
             TRY(set(settings, row, name.text, value, diag));
     }
     return OK;

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import jwt
@@ -214,6 +215,24 @@ def test_each_user_has_a_rate_whatever_the_token_and_a_service_has_none(serve, w
     for _ in range(200):
         phone.send(lat=HERE[0], lng=HERE[1])
     assert phone.next(type="error")["status"] == 429
+
+
+def test_one_rider_cannot_call_out_the_fleet(serve):
+    service = as_service(serve(*GUARDED))
+    rider = service.as_rider()
+    with ThreadPoolExecutor(30) as pool:
+        replies = list(pool.map(lambda _: rider.post(TRIPS, booking("rider")), range(30)))
+    assert 20 <= sum(reply.status == 201 for reply in replies) < 30
+    assert "3 a minute" in max(replies, key=lambda reply: reply.status).problem(429)
+    assert service.as_rider("other").post(TRIPS, booking("other")).status == 201
+    assert service.post(TRIPS, booking("rider")).status == 201
+
+
+def test_a_secret_that_went_missing_does_not_open_the_server(hailer, tmp_path):
+    flags = ["serve", "--data", tmp_path, "--listen", "127.0.0.1:0"]
+    for done in (hailer(*flags, env={"HAILER_SECRET": ""}), hailer(*flags, "--behind-tls-proxy")):
+        assert done.returncode == 2
+        assert "secret" in done.stderr.lower()
 
 
 def test_a_long_list_of_cars_counts_as_many_calls(serve, websocket):

@@ -5,7 +5,7 @@
 #include "base/rng.h"
 #include "test.h"
 
-enum { RATE = 10, CALL_US = 1000000 / RATE, BURST = RATE * PACE_BURST_SECONDS };
+enum { RATE = 10, CALL_US = 1000000 / RATE, BURST = 40 };
 
 static struct identity user(uint32_t number)
 {
@@ -19,7 +19,7 @@ static struct identity user(uint32_t number)
 TEST(each_user_has_a_token_bucket)
 {
     enum { USERS = 8, FULL_US = BURST * CALL_US };
-    struct pace *pace = pace_new(RATE, 1);
+    struct pace *pace = pace_new(RATE, BURST, 1);
     struct rng rng = {1};
     int64_t owed_us[USERS] = {0};
     int64_t now_us = 0;
@@ -49,7 +49,7 @@ TEST(each_user_has_a_token_bucket)
 
 TEST(a_crowd_is_let_in_and_does_not_free_one_who_is_past_the_rate)
 {
-    struct pace *pace = pace_new(RATE, 1);
+    struct pace *pace = pace_new(RATE, BURST, 1);
     struct identity greedy = user(0);
     assert_true(pace_admit(pace, &greedy, BURST, 0));
     for (uint32_t number = 1; number < 1000000; number++) {
