@@ -242,6 +242,9 @@ def test_street_tiles_load_only_on_request(page, serve, cleanup):
             asked.append(self.path)
             self.send_error(404)
 
+        def log_message(self, *_):
+            pass
+
     tiles = cleanup.enter_context(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Tiles))
     threading.Thread(target=tiles.serve_forever, args=[0.01]).start()
     cleanup.callback(tiles.shutdown)
