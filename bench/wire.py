@@ -27,7 +27,7 @@ class Connection:
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, patience)
         if server.tls:
             self.socket = server.tls.wrap_socket(self.socket, server_hostname="127.0.0.1")
-        self.send: Callable[[bytes], None] = self.socket.sendall
+        self.send: Callable[..., None] = self.socket.sendall
         self.input = b""
         self.at = 0
         self.received = 0
