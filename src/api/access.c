@@ -6,7 +6,7 @@
 #include "base/system.h"
 #include "node/suspensions.h"
 
-enum { USER_BODY_MAX = 64 << 10, CARS_PER_CALL = 200 };
+enum { USER_BODY_MAX = 64 << 10, ITEMS_PER_CALL = 200 };
 
 const struct identity trusted_caller = {.role = ROLE_SERVICE, .expires_at_ms = TIME_NEVER};
 
@@ -63,10 +63,10 @@ enum err access_check_user(struct api *api, const struct identity *who, struct d
     return OK;
 }
 
-void access_charge_cars(struct api *api, const struct identity *who, size_t count)
+void access_charge_items(struct api *api, const struct identity *who, size_t count)
 {
-    if (is_user(who) && api->pace != NULL && count >= CARS_PER_CALL)
-        pace_charge(api->pace, who, (uint32_t)(count / CARS_PER_CALL), system_steady_us());
+    if (is_user(who) && api->pace != NULL && count >= ITEMS_PER_CALL)
+        pace_charge(api->pace, who, (uint32_t)(count / ITEMS_PER_CALL), system_steady_us());
 }
 
 bool access_is_in_debt(struct api *api, const struct identity *who)
@@ -75,10 +75,11 @@ bool access_is_in_debt(struct api *api, const struct identity *who)
 }
 
 /* At the rate of other calls, one rider could have a whole fleet on its way within a minute. */
-static enum err check_booking(struct call *call)
+enum err access_check_booking(struct call *call)
 {
     struct pace *bookings = call->api->bookings;
-    if (bookings == NULL || pace_admit(bookings, call->who, 1, system_steady_us()))
+    if (!is_user(call->who) || bookings == NULL ||
+        pace_admit(bookings, call->who, 1, system_steady_us()))
         return OK;
     limit_hit(LIMIT_RATE);
     return FAIL(&call->diag, ERR_TOO_OFTEN,
@@ -95,7 +96,5 @@ enum err access_check(struct call *call, const struct route *route)
     if (is_user(call->who) && call->request->body.len > USER_BODY_MAX)
         return FAIL(&call->diag, ERR_TOO_LARGE,
                     "the body: expected at most %d bytes from a rider or a driver", USER_BODY_MAX);
-    if (call->who->role == ROLE_RIDER && route->urgency == URGENCY_BOOKING)
-        return check_booking(call);
     return OK;
 }

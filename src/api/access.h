@@ -17,9 +17,12 @@ enum err access_identify(struct call *call, const struct route *route);
 
 enum err access_check(struct call *call, const struct route *route);
 
-/* The part of that which each of a socket's messages passes too. Counts against the rate. */
+/* Counts a rider's booking. It comes last, so that one that is malformed or shed uses up none. */
+enum err access_check_booking(struct call *call);
+
+/* The part of access_check() that each of a socket's messages passes too. It counts as a call. */
 enum err access_check_user(struct api *api, const struct identity *who, struct diag *diag);
 
-/* Counts a long list of cars as further calls, which may leave the caller in debt. */
-void access_charge_cars(struct api *api, const struct identity *who, size_t count);
+/* Counts a long list of cars or pings as further calls, which may leave the caller in debt. */
+void access_charge_items(struct api *api, const struct identity *who, size_t count);
 bool access_is_in_debt(struct api *api, const struct identity *who);

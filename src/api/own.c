@@ -84,7 +84,7 @@ struct found own_cars(struct api *api, const struct identity *who, struct found 
 {
     if (who->role == ROLE_SERVICE)
         return found;
-    access_charge_cars(api, who, found.count);
+    access_charge_items(api, who, found.count);
     found.drivers = pseudonyms_apply(api->pseudonyms, identity_subject(who), system_epoch_ms(),
                                      found.drivers, found.count);
     return found;

@@ -1,4 +1,5 @@
 /* Pings over HTTP and gRPC, alone and in batches. */
+#include "api/access.h"
 #include "api/handlers.h"
 #include "api/own.h"
 #include "api/ping_json.h"
@@ -89,6 +90,7 @@ static enum err intake_begin(struct intake *intake, struct call *call, size_t co
     if (count > BATCH_MAX)
         return FAIL(&call->diag, ERR_TOO_LARGE, "locations: %zu pings: expected at most %d a batch",
                     count, BATCH_MAX);
+    access_charge_items(call->api, call->who, count);
     intake->call = call;
     intake->batch = begin(call, true);
     intake->len = 0;

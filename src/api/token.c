@@ -8,7 +8,8 @@
 #include "base/json_write.h"
 #include "base/mem.h"
 
-#define TIME_MAX_SECONDS 1e15
+/* Milliseconds, given by mistake, are past this. They would make a token that never ends. */
+#define TIME_MAX_SECONDS 1e12
 
 struct token_key {
     EVP_MAC_CTX *hmac;
@@ -191,7 +192,8 @@ static bool is_for_us(yyjson_val *audience)
 static enum err read_time(yyjson_val *value, const char *name, int64_t *out_ms, struct diag *diag)
 {
     double seconds = 0;
-    TRY(json_get_double(value, name, 0, TIME_MAX_SECONDS, &seconds, diag));
+    if (json_get_double(value, name, 0, TIME_MAX_SECONDS, &seconds, diag) != OK)
+        return FAIL(diag, ERR_INVALID, "%s: expected a number of seconds since 1970", name);
     *out_ms = (int64_t)(seconds * 1000);
     return OK;
 }

@@ -1,4 +1,5 @@
 /* Bookings, steps, reads and events of trips. */
+#include "api/access.h"
 #include "api/handlers.h"
 #include "api/own.h"
 #include "base/json_write.h"
@@ -152,6 +153,7 @@ enum err post_trip(struct call *call)
     for (size_t i = 0; i < call->request->header_count && booking.wait_ms == 0; i++)
         if (slice_eq_nocase(call->request->headers[i].name, SLICE("prefer")))
             booking.wait_ms = preferred_wait_ms(call->request->headers[i].value);
+    TRY(access_check_booking(call));
     node_book(call->api->node, &booking, &defer(call, reply_created)->caller);
     return OK;
 }
@@ -168,6 +170,7 @@ enum err post_ride(struct call *call)
     TRY(query_text(call, "vehicle_category", TRIP_CATEGORY_MAX, &booking.request.category));
     booking.request.is_immediate = true;
     booking.wait_ms = RIDE_WAIT_MS;
+    TRY(access_check_booking(call));
     node_book(call->api->node, &booking, &defer(call, reply_ride)->caller);
     return OK;
 }

@@ -42,6 +42,7 @@ def test_bad_tokens_are_refused_with_the_reason_and_never_logged(service):
         (signed(exp=None), "exp: required"),
         (signed(exp="never"), "exp"),
         (signed(exp=1), "expired"),
+        (signed(exp=claims["exp"] * 1000), "seconds since 1970"),
         (signed(nbf=claims["exp"] - 1), "nbf"),
         (signed(role=None), "role"),
         (signed(role="admin"), "role"),
@@ -228,6 +229,13 @@ def test_one_rider_cannot_call_out_the_fleet(serve):
     assert service.post(TRIPS, booking("rider")).status == 201
 
 
+def test_a_booking_that_is_turned_away_uses_up_none(serve):
+    rider = as_service(serve(*GUARDED)).as_rider()
+    for _ in range(30):
+        assert "pickup_location" in rider.post(TRIPS, {}).problem(400)
+    assert rider.post(TRIPS, booking("rider")).status == 201
+
+
 def test_a_secret_that_went_missing_does_not_open_the_server(hailer, tmp_path):
     flags = ["serve", "--data", tmp_path, "--listen", "127.0.0.1:0"]
     for done in (hailer(*flags, env={"HAILER_SECRET": ""}), hailer(*flags, "--behind-tls-proxy")):
@@ -242,3 +250,9 @@ def test_a_long_list_of_cars_counts_as_many_calls(serve, websocket):
     assert service.as_rider("polls").get(TRIPS).problem(429)
     assert websocket(service.as_rider("listens"), RIDER_SOCKET).receive()["truncated"]
     assert service.as_rider("listens").get(TRIPS).problem(429)
+
+
+def test_a_long_batch_of_pings_counts_as_many_calls(serve):
+    driver = as_service(serve(*GUARDED, "--user-rate", "1")).as_driver()
+    assert len(driver.post(LOCATIONS, {"locations": [0] * 20_000}).json()["rejected"]) == 20_000
+    assert driver.post(LOCATIONS, fix("driver")).problem(429)
