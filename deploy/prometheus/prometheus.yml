@@ -12,6 +12,8 @@ scrape_configs:
     # A server with a secret needs a token: hailer token --role service --sub prometheus --ttl 2160h
     # authorization:
     #   credentials_file: /etc/prometheus/hailer-token
+    # One with --tls-cert needs the name on its certificate as the target, and:
+    # scheme: https
     static_configs:
       - targets: ["127.0.0.1:8080"] # Each node itself, and not the balancer.
 
