@@ -42,7 +42,7 @@ struct trip_request trip_request_default(struct slice category)
 enum err place_from_degrees(double lat_deg, double lng_deg, struct place *out, struct diag *diag)
 {
     TRY(point_from_degrees(lat_deg, lng_deg, &out->at, diag));
-    if (lat_deg == 0 && lng_deg == 0)
+    if (out->at.lat_e7 == 0 && out->at.lng_e7 == 0)
         return FAIL(diag, ERR_INVALID, "latitude and longitude are both 0: expected a real fix");
     out->hex = hex_of(out->at);
     return OK;

@@ -47,11 +47,19 @@ TEST(a_time_that_sums_would_overflow_is_damage)
     assert_int_equal(read_status(BOOKED_AT("-9223372036854775807")), ERR_CORRUPT);
 }
 
+TEST(no_booking_is_stored_at_a_place_that_none_may_name)
+{
+    struct place place;
+    assert_int_equal(place_from_degrees(1e-7, 0, &place, NULL), OK);
+    assert_int_equal(place_from_degrees(1e-9, 0, &place, NULL), ERR_INVALID);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cell_that_lacks_a_member_is_damaged),
         cmocka_unit_test(a_time_that_sums_would_overflow_is_damage),
+        cmocka_unit_test(no_booking_is_stored_at_a_place_that_none_may_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
