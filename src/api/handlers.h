@@ -32,7 +32,10 @@ handler get_trips, get_index, get_triggers, get_trigger, post_replay;
 handler put_suspension, delete_suspension, get_suspension, get_suspensions;
 
 /* health.c */
-handler get_health, get_readiness, grpc_check_health, get_metrics;
+handler get_health, get_readiness, grpc_check_health;
+
+/* metrics.c */
+handler get_metrics;
 
 /* reflection.c */
 handler grpc_reflect;

@@ -37,8 +37,7 @@ enum err grpc_check_health(struct call *call)
         return OK;
     }
     node_test_store(call->api->node);
-    struct trouble trouble = node_trouble(call->api->node);
-    bool is_serving = trouble.cause == NULL || trouble.is_serving;
+    bool is_serving = node_trouble(call->api->node).is_serving;
     struct buf *out = &call->api->out;
     out->len = 0;
     proto_put_number(out, TAG(1, VARINT), is_serving ? SERVING : NOT_SERVING);

@@ -7,7 +7,6 @@
 #include "base/character.h"
 #include "base/json_write.h"
 #include "base/log_output.h"
-#include "base/progress.h"
 #include "base/system.h"
 
 enum { MESSAGE_MAX = 1024 };
@@ -39,11 +38,6 @@ enum err log_configure(const struct log_options *options, struct diag *diag)
 bool log_wants_requests(void)
 {
     return has_requests;
-}
-
-bool log_is_json(void)
-{
-    return is_json;
 }
 
 struct slice log_about(struct slice request_id)
@@ -115,7 +109,6 @@ void log_record(enum log_level level, struct slice message, const struct log_fie
         put_field(&line, fields[i]);
     put_field(&line, (struct log_field){"request_id", .value = current_request});
     buf_put(&line, is_json ? SLICE("}\n") : SLICE("\n"));
-    progress_clear();
     log_output(buf_slice(&line));
     buf_fini(&line);
 }

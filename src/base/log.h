@@ -20,11 +20,9 @@ struct log_options {
 enum err log_configure(const struct log_options *options, struct diag *diag);
 
 bool log_wants_requests(void);
-bool log_is_json(void);
 
 void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
 
-#define LOG_DEBUG(...) log_line(LEVEL_DEBUG, __VA_ARGS__)
 #define LOG_INFO(...) log_line(LEVEL_INFO, __VA_ARGS__)
 #define LOG_WARN(...) log_line(LEVEL_WARN, __VA_ARGS__)
 #define LOG_ERROR(...) log_line(LEVEL_ERROR, __VA_ARGS__)

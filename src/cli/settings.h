@@ -36,12 +36,12 @@ enum command {
     SINK_OPENSEARCH = 1 << 12,
     SINK_S3 = 1 << 13,
     TRIPS_SEARCH = 1 << 14,
-    TOKEN = 1 << 16,
-    TRIPS_LIST = 1 << 20,
-    TRIPS_SHOW = 1 << 21,
-    CELLS = 1 << 22,
-    CELLS_FEED = 1 << 23,
-    DEMO = 1 << 24,
+    TOKEN = 1 << 15,
+    TRIPS_LIST = 1 << 16,
+    TRIPS_SHOW = 1 << 17,
+    CELLS = 1 << 18,
+    CELLS_FEED = 1 << 19,
+    DEMO = 1 << 20,
 };
 
 struct settings {

@@ -16,7 +16,7 @@ struct slice status_title(int status);
 /* Whether a reply with this status has a length, if only 0. */
 static inline bool status_has_body(int status)
 {
-    return status != 204 && status != 304;
+    return status != 204;
 }
 
 /* Writes an application/problem+json body. `detail` is UTF-8. */

@@ -85,12 +85,6 @@ static enum err read_one(struct reader *reader, enum selection selection, struct
     return OK;
 }
 
-enum err read_cell(struct reader *reader, struct cell_key key, struct cell *out)
-{
-    TRY(read_one(reader, SELECT_HISTORY, key, out));
-    return out->key.ref == key.ref ? OK : FAIL(reader->diag, ERR_NOT_FOUND, "no such cell");
-}
-
 enum err read_latest(struct reader *reader, struct slice row, struct slice column, struct cell *out)
 {
     return read_one(reader, SELECT_LATEST, (struct cell_key){row, column, CELL_REF_MAX}, out);

@@ -25,8 +25,7 @@ void reader_fini(struct reader *reader);
 /* Any selection, with its bodies as they were given. */
 enum err read_cells(struct reader *reader, const struct query *query, struct cells *out);
 
-/* These two give ERR_NOT_FOUND if there is no such cell. A tombstone is a cell. */
-enum err read_cell(struct reader *reader, struct cell_key key, struct cell *out);
+/* ERR_NOT_FOUND if there is no such cell. A tombstone is a cell. */
 enum err read_latest(struct reader *reader, struct slice row, struct slice column,
                      struct cell *out);
 
