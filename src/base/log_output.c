@@ -10,6 +10,7 @@
 #include "base/buf.h"
 #include "base/log.h"
 #include "base/progress.h"
+#include "base/system.h"
 
 static struct {
     pthread_mutex_t lock;
@@ -79,9 +80,7 @@ static void set_open(bool is_open)
 void log_start_queue(void)
 {
     set_open(true);
-    int failed = pthread_create(&queue.thread, NULL, write_queue, NULL);
-    ASSERT(!failed);
-    pthread_setname_np(queue.thread, "hailer-log");
+    queue.thread = system_start_thread("hailer-log", write_queue, NULL);
 }
 
 void log_end_queue(void)

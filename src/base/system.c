@@ -30,6 +30,20 @@ int64_t system_steady_us(void)
     return read_us(CLOCK_MONOTONIC);
 }
 
+int64_t system_steady_ms(void)
+{
+    return system_steady_us() / 1000;
+}
+
+pthread_t system_start_thread(const char *name, void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    int failed = pthread_create(&thread, NULL, run, argument);
+    ASSERT(!failed);
+    pthread_setname_np(thread, name);
+    return thread;
+}
+
 void system_lower_priority(void)
 {
     /* On Linux, niceness is the thread's own. */

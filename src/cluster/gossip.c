@@ -31,11 +31,6 @@ struct gossip {
     char inbox[DATAGRAM_MAX];
 };
 
-static int64_t now_ms(void)
-{
-    return system_steady_us() / 1000;
-}
-
 static bool is_closing(const struct gossip *gossip)
 {
     return uv_is_closing((const uv_handle_t *)&gossip->socket);
@@ -43,9 +38,9 @@ static bool is_closing(const struct gossip *gossip)
 
 static bool may_complain(struct gossip *gossip)
 {
-    if (now_ms() < gossip->complain_ms)
+    if (system_steady_ms() < gossip->complain_ms)
         return false;
-    gossip->complain_ms = now_ms() + COMPLAINT_INTERVAL_MS;
+    gossip->complain_ms = system_steady_ms() + COMPLAINT_INTERVAL_MS;
     return true;
 }
 
@@ -64,7 +59,7 @@ static void transmit(struct gossip *gossip, const struct datagram *datagram)
 
 static void step(struct gossip *gossip, struct swim_input input)
 {
-    swim_step(gossip->swim, now_ms(), &input, &gossip->actions);
+    swim_step(gossip->swim, system_steady_ms(), &input, &gossip->actions);
     for (size_t i = 0; i < gossip->actions.sends.len; i++)
         transmit(gossip, &gossip->actions.sends.items[i]);
     gossip->has_changed |= gossip->actions.has_changed;
@@ -96,7 +91,7 @@ static void on_timer(uv_timer_t *timer)
     step(gossip, (struct swim_input){.kind = SWIM_TICK});
     int64_t due_ms = swim_due_ms(gossip->swim);
     if (due_ms != TIME_NEVER)
-        uv_timer_start(timer, on_timer, (uint64_t)MAX(due_ms - now_ms(), 1), 0);
+        uv_timer_start(timer, on_timer, (uint64_t)MAX(due_ms - system_steady_ms(), 1), 0);
     call_back(gossip);
 }
 

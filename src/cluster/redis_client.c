@@ -2,6 +2,7 @@
 
 #include "base/digits.h"
 #include "base/mem.h"
+#include "base/system.h"
 #include "cluster/redis_limits.h"
 #include "net/tls.h"
 
@@ -128,7 +129,7 @@ static void finish(struct command *command, const redisReply *reply, int64_t now
 static void send_to(struct redis_client *client, struct peer *peer, struct command *command)
 {
     if (!client->is_closing && redis_link_send(peer->link, &command->call))
-        peer->used_ms = redis_steady_ms();
+        peer->used_ms = system_steady_ms();
     else
         finish(command, NULL, 0);
 }
@@ -163,7 +164,7 @@ static void note_refusal(struct redis_client *client, struct redis_link *link,
                          const redisReply *reply)
 {
     client->refusal = redis_complaint(reply);
-    client->refusal_ends_ms = redis_steady_ms() + 2 * (int64_t)REDIS_CHECK_MS;
+    client->refusal_ends_ms = system_steady_ms() + 2 * (int64_t)REDIS_CHECK_MS;
     client->doubts_map = true;
     if (redis_is_error(reply, "READONLY")) /* Its name may lead to the new primary by now. */
         redis_link_drop(link, client->refusal.text);
@@ -179,7 +180,7 @@ static void on_answered(struct redis_dialler *dialler, struct redis_link *link,
         finish(command, NULL, 0);
         return;
     }
-    client->heard_ms = redis_steady_ms();
+    client->heard_ms = system_steady_ms();
     int64_t now_ms = client->heard_ms + redis_link_clock(link)->most_offset_ms;
     if (command->route.heard == NULL)
         for (size_t i = 0; is_array(reply, i + 1); i++)
@@ -257,7 +258,7 @@ static void remap(struct redis_client *client)
             buf_put(&command->call.bytes, SLICE("*2\r\n$7\r\nCLUSTER\r\n$5\r\nSLOTS\r\n"));
             send_to(client, peer, command);
             client->doubts_map = false;
-            client->mapped_ms = redis_steady_ms();
+            client->mapped_ms = system_steady_ms();
             return;
         }
     }
@@ -273,7 +274,7 @@ static void close_peer(struct redis_client *client, size_t index)
 
 void redis_client_tend(struct redis_client *client)
 {
-    int64_t now_ms = redis_steady_ms();
+    int64_t now_ms = system_steady_ms();
     for (size_t i = client->peers.len; i-- > 0;) {
         struct peer *peer = client->peers.items[i];
         client->doubts_map |= peer->slot_count > 0 && redis_link_trouble(peer->link) != NULL;
@@ -335,5 +336,5 @@ const char *redis_client_trouble(const struct redis_client *client)
         if (peer->slot_count > 0 && redis_link_trouble(peer->link) != NULL)
             return redis_link_trouble(peer->link);
     }
-    return redis_steady_ms() < client->refusal_ends_ms ? client->refusal.text : NULL;
+    return system_steady_ms() < client->refusal_ends_ms ? client->refusal.text : NULL;
 }

@@ -57,7 +57,7 @@ const struct redis_clock *redis_client_clock(const struct redis_client *client, 
 /* The bytes of unanswered commands, on the server that has the most. */
 size_t redis_client_backlog(const struct redis_client *client);
 
-/* When a command was last answered, by redis_steady_ms(). */
+/* When a command was last answered, by system_steady_ms(). */
 int64_t redis_client_heard_ms(const struct redis_client *client);
 
 /* Why a server that we need is out of reach, or what one has lately refused; or NULL. */

@@ -16,7 +16,7 @@ struct redis_copies {
     VEC(struct redis_copy *) all;
     size_t gathered;              /* Bytes that wait for a batch to fill. */
     struct redis_arguments index; /* Areas to be entered in it. */
-    int64_t now_ms;               /* By redis_steady_ms(), as of the glances being shown. */
+    int64_t now_ms;               /* By system_steady_ms(), as of the glances being shown. */
     int64_t lease_ms;             /* The next pass will have come within this time. */
     bool is_frozen;               /* The last pass has begun. */
 };

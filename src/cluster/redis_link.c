@@ -41,11 +41,6 @@ struct redis_link {
     struct redis_clock clock;
 };
 
-int64_t redis_steady_ms(void)
-{
-    return system_steady_us() / 1000;
-}
-
 bool redis_is_error(const redisReply *reply, const char *code)
 {
     return reply != NULL && reply->type == REDIS_REPLY_ERROR &&
@@ -87,7 +82,7 @@ static void lose_calls(struct redis_link *link)
 static void go_down(struct redis_link *link)
 {
     link->phase = LINK_DOWN;
-    link->redial_ms = redis_steady_ms() + REDIS_REDIAL_MS;
+    link->redial_ms = system_steady_ms() + REDIS_REDIAL_MS;
     lose_calls(link);
 }
 
@@ -121,7 +116,7 @@ static void on_closed(struct stream *stream, int status)
 
 static void expect_reply(struct redis_link *link)
 {
-    link->give_up_ms = redis_steady_ms() + REDIS_SILENCE_MS;
+    link->give_up_ms = system_steady_ms() + REDIS_SILENCE_MS;
 }
 
 static void write_call(struct redis_link *link, const struct redis_call *call)
@@ -157,7 +152,7 @@ bool redis_link_send(struct redis_link *link, struct redis_call *call)
 
 static void ask_time(struct redis_link *link)
 {
-    link->time_asked_ms = redis_steady_ms();
+    link->time_asked_ms = system_steady_ms();
     write_command(link, "TIME");
 }
 
@@ -179,7 +174,7 @@ static void hear_time(struct redis_link *link, const redisReply *reply)
     int64_t ms;
     if (read_time(reply, &ms))
         link->clock =
-            (struct redis_clock){ms - redis_steady_ms() - 1, ms - link->time_asked_ms + 1};
+            (struct redis_clock){ms - system_steady_ms() - 1, ms - link->time_asked_ms + 1};
     else
         redis_link_drop(link, redis_is_error(reply, "") ? reply->str : "it is not Redis");
 }
@@ -349,7 +344,7 @@ void redis_link_close(struct redis_link *link)
 
 void redis_link_tend(struct redis_link *link)
 {
-    int64_t now_ms = redis_steady_ms();
+    int64_t now_ms = system_steady_ms();
     bool is_waiting = link->phase == LINK_GREETING || !list_is_empty(&link->calls);
     if (link->phase == LINK_DOWN && now_ms >= link->redial_ms) {
         resolve(link);

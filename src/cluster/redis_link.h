@@ -8,12 +8,10 @@
 #include "net/stream.h"
 
 /* Times that are kept in Redis go by its clock, so that no node need trust another's. Add either
- * offset to redis_steady_ms(): the server's time lies between the two results. */
+ * offset to system_steady_ms(): the server's time lies between the two results. */
 struct redis_clock {
     int64_t least_offset_ms, most_offset_ms;
 };
-
-int64_t redis_steady_ms(void);
 
 static inline struct slice redis_text(const redisReply *reply)
 {

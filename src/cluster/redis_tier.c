@@ -1,6 +1,7 @@
 #include "cluster/redis_tier.h"
 
 #include "base/log.h"
+#include "base/system.h"
 #include "cluster/redis_limits.h"
 #include "cluster/redis_loader.h"
 #include "cluster/redis_writer.h"
@@ -31,10 +32,10 @@ static void log_trouble(struct redis_tier *tier)
         LOG_INFO("Redis works again");
         tier->logged.text[0] = '\0';
     } else if (trouble != NULL && strcmp(trouble, tier->logged.text) != 0 &&
-               (!was_troubled || redis_steady_ms() - tier->logged_ms >= TROUBLE_LOG_MS)) {
+               (!was_troubled || system_steady_ms() - tier->logged_ms >= TROUBLE_LOG_MS)) {
         LOG_ERROR("Redis: %s", trouble);
         diag_set(&tier->logged, "%s", trouble);
-        tier->logged_ms = redis_steady_ms();
+        tier->logged_ms = system_steady_ms();
     }
 }
 
@@ -43,7 +44,7 @@ static bool ends_wait(const struct redis_tier *tier, int64_t *began_ms, bool is_
 {
     if (*began_ms == TIME_NEVER)
         return false;
-    int64_t now_ms = redis_steady_ms();
+    int64_t now_ms = system_steady_ms();
     int64_t moved_ms = MAX(*began_ms, redis_client_heard_ms(tier->scope.client));
     if (!is_done && now_ms - moved_ms < REDIS_STANDSTILL_MS &&
         now_ms - *began_ms < REDIS_WAIT_MAX_MS)
@@ -122,7 +123,7 @@ enum err redis_tier_open(uv_loop_t *loop, struct stream_hub *hub,
 
 void redis_tier_warm(struct redis_tier *tier)
 {
-    tier->warm_began_ms = redis_steady_ms();
+    tier->warm_began_ms = system_steady_ms();
     redis_loader_start(&tier->loader);
     wake(tier);
 }
@@ -130,7 +131,7 @@ void redis_tier_warm(struct redis_tier *tier)
 void redis_tier_flush(struct redis_tier *tier, void (*flushed)(void *context))
 {
     redis_writer_finish(&tier->writer);
-    tier->flush_began_ms = redis_steady_ms();
+    tier->flush_began_ms = system_steady_ms();
     tier->flushed = flushed;
     wake(tier);
 }

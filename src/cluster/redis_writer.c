@@ -44,7 +44,7 @@ static size_t settle_area(struct redis_writer *writer)
 static void take_turn(struct redis_writer *writer)
 {
     struct redis_copies *copies = &writer->copies;
-    copies->now_ms = redis_steady_ms();
+    copies->now_ms = system_steady_ms();
     int64_t epoch_ms = system_epoch_ms();
     if (!is_in_pass(writer))
         writer->pass_began_ms = copies->now_ms;
@@ -67,9 +67,9 @@ int64_t redis_writer_step(struct redis_writer *writer)
         return REDIS_PASS_MS;
     if (redis_client_backlog(writer->copies.scope->client) > REDIS_BACKLOG_PAUSE)
         return BACKLOG_POLL_MS;
-    if (is_in_pass(writer) || redis_steady_ms() >= writer->pass_began_ms + REDIS_PASS_MS)
+    if (is_in_pass(writer) || system_steady_ms() >= writer->pass_began_ms + REDIS_PASS_MS)
         take_turn(writer);
-    int64_t wait_ms = writer->pass_began_ms + REDIS_PASS_MS - redis_steady_ms();
+    int64_t wait_ms = writer->pass_began_ms + REDIS_PASS_MS - system_steady_ms();
     return is_in_pass(writer) ? SOON_MS : MAX(wait_ms, SOON_MS);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/system.h"
+#include "base/timers.h"
 #include "export/cell_line.h"
 #include "export/dead_letters.h"
 #include "export/monitor.h"
@@ -16,8 +17,6 @@ enum {
     BEAT_MS = 1000,
     QUERY_TIMEOUT_MS = 2000,
 };
-
-#define NEVER INT64_MAX
 
 enum figure { RECORDS, COMMITTED, BATCHES, ERRORS, DEAD_LETTERS, LAG, LAG_TIME, FIGURES };
 
@@ -50,11 +49,6 @@ struct consumer {
     int64_t due_ms, pause_ms, beat_ms;
     bool is_torn; /* A record is in neither the batch nor the dead letters. */
 };
-
-static int64_t steady_ms(void)
-{
-    return system_steady_us() / 1000;
-}
 
 static void complain(struct consumer *consumer, struct alarm *alarm, const char *reason)
 {
@@ -93,12 +87,12 @@ static void take(struct consumer *consumer, const struct record *record)
 
 static void on_message(struct consumer *consumer, const rd_kafka_message_t *message)
 {
-    if (consumer->due_ms == NEVER) {
-        int64_t most_ms = *consumer->figures[BATCHES] == 0 ? FIRST_LINGER_MS : NEVER;
-        consumer->due_ms = steady_ms() + MIN(consumer->sink->linger_ms, most_ms);
+    if (consumer->due_ms == TIME_NEVER) {
+        int64_t most_ms = *consumer->figures[BATCHES] == 0 ? FIRST_LINGER_MS : TIME_NEVER;
+        consumer->due_ms = system_steady_ms() + MIN(consumer->sink->linger_ms, most_ms);
     }
     int64_t at_ms = rd_kafka_message_timestamp(message, NULL);
-    consumer->oldest_ms = MIN(consumer->oldest_ms, at_ms > 0 ? at_ms : NEVER);
+    consumer->oldest_ms = MIN(consumer->oldest_ms, at_ms > 0 ? at_ms : TIME_NEVER);
     consumer->taken++;
     ++*consumer->figures[RECORDS];
     take(consumer, &(struct record){{message->key, message->key_len},
@@ -134,7 +128,7 @@ static enum err write_and_commit(struct consumer *consumer, struct diag *diag)
     *consumer->figures[COMMITTED] += consumer->taken;
     ++*consumer->figures[BATCHES];
     consumer->taken = 0;
-    consumer->oldest_ms = NEVER;
+    consumer->oldest_ms = TIME_NEVER;
     return OK;
 }
 
@@ -144,11 +138,11 @@ static void settle(struct consumer *consumer)
     if (write_and_commit(consumer, &why) == OK) {
         alarm_clear(consumer->writing);
         consumer->pause_ms = 0;
-        consumer->due_ms = NEVER;
+        consumer->due_ms = TIME_NEVER;
     } else {
         complain(consumer, consumer->writing, why.text);
         consumer->pause_ms = MIN(MAX(consumer->pause_ms * 2, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
-        consumer->due_ms = steady_ms() + consumer->pause_ms;
+        consumer->due_ms = system_steady_ms() + consumer->pause_ms;
     }
 }
 
@@ -189,11 +183,11 @@ static void measure(struct consumer *consumer)
 static void consume(struct consumer *consumer)
 {
     while (!monitor_is_stopping(consumer->monitor)) {
-        if (steady_ms() >= consumer->due_ms)
+        if (system_steady_ms() >= consumer->due_ms)
             settle(consumer);
-        if (steady_ms() >= consumer->beat_ms) {
+        if (system_steady_ms() >= consumer->beat_ms) {
             measure(consumer);
-            consumer->beat_ms = steady_ms() + BEAT_MS;
+            consumer->beat_ms = system_steady_ms() + BEAT_MS;
         }
         if (consumer->sink->is_full)
             monitor_sleep(consumer->monitor, POLL_MS);
@@ -268,7 +262,7 @@ static enum err run(struct consumer *consumer, struct diag *diag)
 
 enum err sink_run(struct sink *sink, const struct sink_options *options, struct diag *diag)
 {
-    struct consumer consumer = {sink, options->kafka, .oldest_ms = NEVER};
+    struct consumer consumer = {sink, options->kafka, .oldest_ms = TIME_NEVER};
     TRY(open_kafka(&consumer, options->group, diag));
     enum err err = monitor_open(options->listen, &consumer.monitor, diag);
     if (err == OK) {

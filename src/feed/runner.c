@@ -64,11 +64,6 @@ struct runner {
     struct changes saving;
 };
 
-static int64_t now_ms(void)
-{
-    return system_steady_us() / 1000;
-}
-
 static void free_jobs(struct list *jobs)
 {
     while (!list_is_empty(jobs)) {
@@ -86,7 +81,7 @@ static void stand_by(struct runner *runner)
     runner->job_count = 0;
     changes_fini(&runner->changes);
     runner->read_to = runner->saved;
-    runner->rest_until_ms = now_ms() + STANDBY_MS;
+    runner->rest_until_ms = system_steady_ms() + STANDBY_MS;
     if (runner->phase == ACTIVE)
         runner->phase = STANDBY;
 }
@@ -101,7 +96,7 @@ static void on_task_done(struct task *task, enum err err, const char *detail)
         return;
     }
     if (err != OK) {
-        int64_t now = now_ms();
+        int64_t now = system_steady_ms();
         if (job->failures == 0 || err == ERR_UNAVAILABLE)
             job->failing_since_ms = now;
         unsigned doublings = err == ERR_UNAVAILABLE ? STORE_DOUBLINGS : BACKOFF_DOUBLINGS;
@@ -143,7 +138,7 @@ static void on_saved(struct write *write)
         stand_by(runner);
         return;
     }
-    int64_t now = now_ms();
+    int64_t now = system_steady_ms();
     runner->saved = runner->update.to;
     runner->saved_ms = runner->asked_ms; /* The lease runs from no earlier than this. */
     if (runner->phase == STANDBY)
@@ -177,7 +172,7 @@ static void save(struct runner *runner, uint32_t lease_ms)
     };
     runner->write = (struct write){.update = &runner->update, .done = on_saved};
     runner->is_saving = true;
-    runner->asked_ms = now_ms();
+    runner->asked_ms = system_steady_ms();
     store_write(runner->options.store, &runner->write);
 }
 
@@ -258,7 +253,7 @@ static void on_page(struct read *read)
             LOG_ERROR("%s", runner->trouble.text);
         }
         free_jobs(&runner->found_jobs);
-        runner->rest_until_ms = now_ms() + STANDBY_MS;
+        runner->rest_until_ms = system_steady_ms() + STANDBY_MS;
     }
     changes_fini(&runner->found_changes);
     runner->found_job_count = 0;
@@ -302,7 +297,7 @@ void runner_beat(struct runner *runner)
 {
     if (runner->phase == ACTIVE && has_read_all(runner))
         runner->read_until_ms = system_epoch_ms();
-    int64_t now = now_ms();
+    int64_t now = system_steady_ms();
     bool has_lease = !store_is_shared(runner->options.store) || now - runner->saved_ms < LEASE_MS;
     if (runner->phase == ACTIVE && has_lease)
         start_jobs(runner, now);

@@ -22,11 +22,6 @@ struct overload {
     struct shard_load shards[];
 };
 
-static int64_t steady_ms(void)
-{
-    return system_steady_us() / 1000;
-}
-
 static void look(struct governor *governor, int64_t elapsed_ms, struct delays delays, int shard)
 {
     bool was_shedding = governor->is_shedding;
@@ -62,7 +57,7 @@ static void on_look(uv_timer_t *timer)
 {
     struct node *node = timer->data;
     struct overload *overload = node->overload;
-    int64_t now_ms = steady_ms();
+    int64_t now_ms = system_steady_ms();
     int64_t elapsed_ms = now_ms - overload->looked_ms;
     overload->looked_ms = now_ms;
 
@@ -88,7 +83,7 @@ void node_open_overload(uv_loop_t *loop, struct node *node)
     overload->governor.limit_ms = node->options.overload_delay_ms;
     for (uint32_t shard = 0; shard < shards; shard++)
         overload->shards[shard].governor = overload->governor;
-    overload->looked_ms = steady_ms();
+    overload->looked_ms = system_steady_ms();
     uv_timer_init(loop, &overload->timer);
     overload->timer.data = node;
     uv_timer_start(&overload->timer, on_look, LOOK_MS, LOOK_MS);
@@ -112,7 +107,7 @@ enum err node_admit(struct node *node, enum urgency urgency, struct diag *diag)
 {
     struct overload *overload = node->overload;
     if (overload->governor.is_shedding)
-        governor_note_turn(&overload->governor, steady_ms() - overload->looked_ms - LOOK_MS);
+        governor_note_turn(&overload->governor, system_steady_ms() - overload->looked_ms - LOOK_MS);
     return governor_admits(&overload->governor, urgency) ? OK : refuse(overload, urgency, diag);
 }
 

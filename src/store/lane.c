@@ -177,9 +177,7 @@ enum err lane_start(struct lane *lane, const struct shards *shards, uint32_t sha
         if (role != DB_CELLS)
             TRY(shards_connect(shards, shard, role, &self->link.db, diag));
         self->reader = (struct reader){.db = self->link.db, .shard = shard};
-        int failed = pthread_create(&self->thread, NULL, work, self);
-        ASSERT(!failed);
-        pthread_setname_np(self->thread, names[role]);
+        self->thread = system_start_thread(names[role], work, self);
         lane->thread_count++;
     }
     return OK;

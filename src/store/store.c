@@ -108,7 +108,7 @@ void store_read(struct store *store, struct read *read)
 /* Whether an operation whose bucket has moved should go on looking for it. */
 static bool may_wait(int64_t *parked_ms)
 {
-    int64_t now_ms = system_steady_us() / 1000;
+    int64_t now_ms = system_steady_ms();
     if (*parked_ms == 0)
         *parked_ms = now_ms;
     return now_ms - *parked_ms < PARKED_MAX_MS;

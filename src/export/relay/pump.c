@@ -67,20 +67,6 @@ struct sender {
     struct arena body;
 };
 
-static int64_t now_ms(void)
-{
-    return system_steady_us() / 1000;
-}
-
-static pthread_t start_thread(void *(*run)(void *), void *argument, const char *name)
-{
-    pthread_t thread;
-    int failed = pthread_create(&thread, NULL, run, argument);
-    ASSERT(!failed);
-    pthread_setname_np(thread, name);
-    return thread;
-}
-
 static bool send_cell(void *context, const struct cell *stored)
 {
     struct sender *sender = context;
@@ -141,7 +127,7 @@ static void judge_kafka(struct pump *pump, const struct receipt *receipt)
 {
     bool is_waiting = receipt->sent_us != 0;
     *pump->metrics[LAG_MS] = is_waiting ? MAX(system_epoch_ms() - receipt->created_at_ms, 0) : 0;
-    if (is_waiting && now_ms() - receipt->sent_us / 1000 > STALL_MS) {
+    if (is_waiting && system_steady_ms() - receipt->sent_us / 1000 > STALL_MS) {
         struct diag why;
         diag_set(&why, "shard %u: Kafka has confirmed nothing for %d s", pump->options.shard,
                  STALL_MS / 1000);
@@ -153,7 +139,7 @@ static void judge_kafka(struct pump *pump, const struct receipt *receipt)
 
 static enum err save(struct pump *pump, struct position at, uint32_t lease_ms, struct diag *diag)
 {
-    pump->saved_ms = now_ms();
+    pump->saved_ms = system_steady_ms();
     TRY(bookmark_save(&pump->bookmark, at, lease_ms, diag));
     *pump->metrics[CHECKPOINT] = (int64_t)at.added_id;
     return OK;
@@ -165,7 +151,7 @@ static enum err tend(struct pump *pump, struct diag *diag)
     TRY(survey(pump, receipt.confirmed.added_id, diag));
     judge_kafka(pump, &receipt);
     if (receipt.confirmed.added_id != pump->bookmark.saved.added_id ||
-        now_ms() - pump->saved_ms >= RENEW_MS)
+        system_steady_ms() - pump->saved_ms >= RENEW_MS)
         TRY(save(pump, receipt.confirmed, BOOKMARK_LEASE_MS, diag));
     if (receipt.refusal)
         return FAIL(diag, ERR_REFUSED, "shard %u: Kafka refuses cells: %s", pump->options.shard,
@@ -180,7 +166,7 @@ static enum err send_and_tend(struct pump *pump, struct diag *diag)
     struct sender sender = {.pump = pump};
     TRY(source_open(&sender.source, options->shards, options->shard, pump->bookmark.saved, diag));
     track_restart(&pump->track, pump->bookmark.saved);
-    sender.thread = start_thread(send_all, &sender, "hailer-send");
+    sender.thread = system_start_thread("hailer-send", send_all, &sender);
     enum err err = OK;
     while (err == OK && !sender.is_over && monitor_sleep(options->monitor, SAVE_MS))
         err = tend(pump, diag);
@@ -197,8 +183,9 @@ static enum err send_and_tend(struct pump *pump, struct diag *diag)
 
 static enum err drain(struct pump *pump, struct diag *diag)
 {
-    for (int64_t until_ms = now_ms() + DRAIN_MS;
-         track_receipt(&pump->track).sent_us != 0 && now_ms() < until_ms; uv_sleep(DRAIN_POLL_MS))
+    for (int64_t until_ms = system_steady_ms() + DRAIN_MS;
+         track_receipt(&pump->track).sent_us != 0 && system_steady_ms() < until_ms;
+         uv_sleep(DRAIN_POLL_MS))
         TRY(tend(pump, diag));
     TRY(save(pump, track_receipt(&pump->track).confirmed, 0, diag));
     LOG_INFO("shard %u: stopped after cell %" PRIu64, pump->options.shard,
@@ -215,7 +202,7 @@ static enum err relay(struct pump *pump, struct diag *diag)
         LOG_INFO("shard %u: relaying from cell %" PRIu64, pump->options.shard, after + 1);
     *pump->metrics[IS_ACTIVE] = true;
     *pump->metrics[CHECKPOINT] = (int64_t)after;
-    pump->saved_ms = now_ms();
+    pump->saved_ms = system_steady_ms();
     TRY(send_and_tend(pump, diag));
     return drain(pump, diag);
 }
@@ -259,7 +246,7 @@ struct pump *pump_start(const struct pump_options *options)
     pump->list_alarm = monitor_alarm(options->monitor);
     bookmark_init(&pump->bookmark, options->shards, options->shard, options->topic);
     track_init(&pump->track, options->outbox, options->shard);
-    pump->thread = start_thread(run, pump, "hailer-lease");
+    pump->thread = system_start_thread("hailer-lease", run, pump);
     return pump;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/macros.h"
 #include "base/mem.h"
+#include "base/system.h"
 
 /* Each pass copies what was written during the one before, so each is shorter. */
 enum { PASSES = 3 };
@@ -72,9 +73,7 @@ struct copier *copier_start(sqlite3 *writer, const char *schema, int pages)
     copier->pages = pages;
     sem_init(&copier->asked, 0, 0);
     sem_init(&copier->copied, 0, 0);
-    int failed = pthread_create(&copier->thread, NULL, work, copier);
-    ASSERT(!failed);
-    pthread_setname_np(copier->thread, "hailer-copy");
+    copier->thread = system_start_thread("hailer-copy", work, copier);
     sqlite3_wal_hook(writer, on_commit, copier);
     return copier;
 }
