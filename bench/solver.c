@@ -23,7 +23,7 @@ static void *read_items(size_t count, size_t size)
 static int compare_times(const void *left, const void *right)
 {
     int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
+    return ORDER_OF(a, b);
 }
 
 static int64_t median_us(const struct assign_rider *riders, size_t rider_count, size_t driver_count,

@@ -8,6 +8,9 @@
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
+/* -1, 0 or 1, as qsort() wants it. */
+#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* For our own invariants, never for input. Stays on in release builds. */
 #define ASSERT(condition)                                                                          \
     (__builtin_expect(!!(condition), 1) ? (void)0 : assert_failed(#condition, __FILE__, __LINE__))

@@ -25,7 +25,7 @@ int slice_compare(struct slice a, struct slice b)
 {
     size_t shared = MIN(a.len, b.len);
     int order = shared > 0 ? memcmp(a.data, b.data, shared) : 0;
-    return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+    return order != 0 ? order : ORDER_OF(a.len, b.len);
 }
 
 bool slice_take_prefix(struct slice *text, struct slice prefix)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/macros.h"
+
 struct turn {
     int64_t since_ms;
     size_t rider;
@@ -12,7 +14,7 @@ static int compare_turns(const void *left, const void *right)
     const struct turn *a = left, *b = right;
     if (a->since_ms != b->since_ms)
         return a->since_ms < b->since_ms ? -1 : 1;
-    return (a->rider > b->rider) - (a->rider < b->rider);
+    return ORDER_OF(a->rider, b->rider);
 }
 
 static uint32_t cheapest_left(const struct assign_rider *rider, const bool *is_taken)

@@ -78,7 +78,7 @@ static int compare_ranked(const void *left, const void *right)
     const struct ranked *b = right;
     if (a->eta_ms != b->eta_ms)
         return a->eta_ms < b->eta_ms ? -1 : 1;
-    return (a->driver > b->driver) - (a->driver < b->driver);
+    return ORDER_OF(a->driver, b->driver);
 }
 
 static void on_rivals(struct seeker *seeker, struct found found)

@@ -46,7 +46,7 @@ static int by_hex(const void *left, const void *right)
 {
     const struct reading *a = left;
     const struct reading *b = right;
-    return (a->hex > b->hex) - (a->hex < b->hex);
+    return ORDER_OF(a->hex, b->hex);
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -55,7 +55,7 @@ static int busiest_first(const void *left, const void *right)
     const struct reading *b = right;
     uint64_t a_sum = a->supply * UINT64_C(100) + a->demand;
     uint64_t b_sum = b->supply * UINT64_C(100) + b->demand;
-    return a_sum != b_sum ? (a_sum < b_sum) - (a_sum > b_sum) : by_hex(a, b);
+    return a_sum != b_sum ? ORDER_OF(b_sum, a_sum) : by_hex(a, b);
 }
 
 static bool is_wanted(const struct listing *listing, uint64_t hex)

@@ -247,7 +247,7 @@ static int by_index(const void *left, const void *right)
 {
     uint32_t a = ((const struct refusal *)left)->index;
     uint32_t b = ((const struct refusal *)right)->index;
-    return (a > b) - (a < b);
+    return ORDER_OF(a, b);
 }
 
 static void batch_free(struct ping_batch *batch)

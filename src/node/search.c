@@ -137,7 +137,7 @@ static int by_id_then_newest(const void *left, const void *right)
     const struct sighting *a = left;
     const struct sighting *b = right;
     int order = slice_compare(a->driver, b->driver);
-    return order != 0 ? order : (a->at_ms < b->at_ms) - (a->at_ms > b->at_ms);
+    return order != 0 ? order : ORDER_OF(b->at_ms, a->at_ms);
 }
 
 static int by_distance_then_id(const void *left, const void *right)

@@ -8,7 +8,7 @@ enum { TICK_MS = 1000 };
 static int compare_waits(const void *left, const void *right)
 {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+    return ORDER_OF(a, b);
 }
 
 static void sum_up_waits(struct trial_result *result)

@@ -6,34 +6,32 @@
 #include "base/buf.h"
 #include "sim/trip_rows.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_points(struct point a, struct point b)
 {
-    return a.lat_e7 != b.lat_e7 ? COMPARE(a.lat_e7, b.lat_e7) : COMPARE(a.lng_e7, b.lng_e7);
+    return a.lat_e7 != b.lat_e7 ? ORDER_OF(a.lat_e7, b.lat_e7) : ORDER_OF(a.lng_e7, b.lng_e7);
 }
 
 /* Every field takes part, so that the order of the rows leaves no mark. */
 static int compare_rides(const void *left, const void *right)
 {
     const struct ride *a = left, *b = right;
-    int order = COMPARE(a->at_ms, b->at_ms);
+    int order = ORDER_OF(a->at_ms, b->at_ms);
     if (order == 0)
         order = compare_points(a->pickup, b->pickup);
     if (order == 0)
         order = compare_points(a->dropoff, b->dropoff);
-    return order != 0 ? order : COMPARE(a->duration_ms, b->duration_ms);
+    return order != 0 ? order : ORDER_OF(a->duration_ms, b->duration_ms);
 }
 
 static int compare_fixes(const void *left, const void *right)
 {
     const struct trace_fix *a = left, *b = right;
-    return a->at_ms != b->at_ms ? COMPARE(a->at_ms, b->at_ms) : compare_points(a->at, b->at);
+    return a->at_ms != b->at_ms ? ORDER_OF(a->at_ms, b->at_ms) : compare_points(a->at, b->at);
 }
 
 static int compare_doubles(const void *left, const void *right)
 {
-    return COMPARE(*(const double *)left, *(const double *)right);
+    return ORDER_OF(*(const double *)left, *(const double *)right);
 }
 
 /* Moves the next time in order from the epoch to the file's own clock. `previous_ms` is the last

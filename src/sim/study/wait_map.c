@@ -42,7 +42,7 @@ struct frame {
 static int compare_doubles(const void *left, const void *right)
 {
     double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    return ORDER_OF(a, b);
 }
 
 static struct frame frame_of(const struct findings *findings)
@@ -70,7 +70,7 @@ struct request {
 static int compare_hexes(const void *left, const void *right)
 {
     const struct request *a = left, *b = right;
-    return (a->hex.index > b->hex.index) - (a->hex.index < b->hex.index);
+    return ORDER_OF(a->hex.index, b->hex.index);
 }
 
 static void put_corners(const struct findings *findings, struct frame frame, struct hex hex,

@@ -18,7 +18,7 @@ static int compare_changes(const void *left, const void *right)
     const struct index_change *a = *(const struct index_change *const *)left;
     const struct index_change *b = *(const struct index_change *const *)right;
     int order = compare_entries(a, b);
-    return order != 0 ? order : (a > b) - (a < b);
+    return order != 0 ? order : ORDER_OF(a, b);
 }
 
 /* Only the last change to an entry counts. What is left can go in any order, and so in a few

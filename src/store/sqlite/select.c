@@ -30,7 +30,7 @@ static int compare_refs(const void *left, const void *right, void *is_descending
 {
     uint64_t a = ((const struct version *)left)->ref;
     uint64_t b = ((const struct version *)right)->ref;
-    return *(const bool *)is_descending ? (a < b) - (a > b) : (a > b) - (a < b);
+    return *(const bool *)is_descending ? ORDER_OF(b, a) : ORDER_OF(a, b);
 }
 
 enum err sqlite_find_versions(struct sqlite *sqlite, const struct version_range *range,
