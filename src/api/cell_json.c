@@ -19,7 +19,7 @@ static const struct slice member_names[MEMBERS] = {
 
 enum err cell_check_name(struct slice text, const char *name, struct diag *diag)
 {
-    if (text.len == 0 || text.len > CELL_ROW_MAX || !slice_is_utf8(text))
+    if (!slice_is_name(text, CELL_ROW_MAX))
         return FAIL(diag, ERR_INVALID, "%s: expected UTF-8 text of 1 to %d bytes", name,
                     CELL_ROW_MAX);
     return OK;

@@ -164,7 +164,7 @@ static void put_shard(struct buf *out, const struct store *store, uint32_t shard
     json_put_string(json_key(out, "name"), slice_of(link->name.text));
     buf_put_int(json_key(out, "buckets"), membership_bucket_count(&link->membership));
     buf_put_int(json_key(out, "epoch"), (int64_t)link->membership.epoch);
-    json_put_string_or_null(json_key(out, "trouble"), slice_of(trouble != NULL ? trouble : ""));
+    json_put_string_or_null(json_key(out, "trouble"), slice_or_empty(trouble));
     buf_put_char(out, '}');
 }
 

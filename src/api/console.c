@@ -106,8 +106,7 @@ enum err get_console_settings(struct call *call)
 {
     const struct console_options *options = call->api->console;
     struct buf *out = json_begin(call->api);
-    json_put_string_or_null(json_key(out, "tile_url"),
-                            slice_of(has_tiles(options) ? options->tile_url : ""));
+    json_put_string_or_null(json_key(out, "tile_url"), slice_or_empty(options->tile_url));
     json_put_string(json_key(out, "tile_attribution"), slice_of(options->tile_attribution));
     if (options->demo_speedup > 0)
         json_put_decimal(json_key(out, "demo_speedup"), lrint(options->demo_speedup * 10), 1);

@@ -29,7 +29,7 @@ enum err identity_init(struct identity *who, struct slice role, struct slice sub
         found <<= 1;
     if (found > ROLE_SERVICE)
         return FAIL(diag, ERR_INVALID, "role: expected rider, driver or service");
-    if (subject.len == 0 || subject.len > PERSON_ID_MAX || !slice_is_utf8(subject))
+    if (!slice_is_name(subject, PERSON_ID_MAX))
         return FAIL(diag, ERR_INVALID, "sub: expected UTF-8 text of 1 to %d bytes", PERSON_ID_MAX);
     if (category.len > CATEGORY_MAX || !slice_is_utf8(category))
         return FAIL(diag, ERR_INVALID, "vehicle_category: expected at most %d bytes of UTF-8",

@@ -33,6 +33,13 @@ struct slice arena_copy(struct arena *arena, struct slice bytes)
     return (struct slice){memcpy(arena_alloc(arena, bytes.len), bytes.data, bytes.len), bytes.len};
 }
 
+const char *arena_string(struct arena *arena, struct slice text)
+{
+    char *copy = arena_alloc(arena, text.len + 1);
+    copy[text.len] = '\0';
+    return text.len > 0 ? memcpy(copy, text.data, text.len) : copy;
+}
+
 void arena_clear(struct arena *arena)
 {
     while (arena->block != NULL && arena->block->older != NULL) {

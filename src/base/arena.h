@@ -14,6 +14,9 @@ void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnu
 
 struct slice arena_copy(struct arena *arena, struct slice bytes);
 
+/* A copy with a NUL after it. */
+const char *arena_string(struct arena *arena, struct slice text);
+
 /* Forgets everything, but keeps the newest block for the next use. */
 void arena_clear(struct arena *arena);
 

@@ -23,6 +23,12 @@ static inline struct slice slice_of(const char *text)
     return (struct slice){text, strlen(text)};
 }
 
+/* For text that may not have been given. */
+static inline struct slice slice_or_empty(const char *text)
+{
+    return slice_of(text != NULL ? text : "");
+}
+
 static inline bool slice_eq(struct slice a, struct slice b)
 {
     return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
@@ -44,6 +50,12 @@ struct slice slice_cut(struct slice *rest, char separator);
 struct slice slice_trim(struct slice text);
 
 bool slice_is_utf8(struct slice text);
+
+/* Whether it is 1 to `len_max` bytes of UTF-8, as ids, keys and categories must be. */
+static inline bool slice_is_name(struct slice text, size_t len_max)
+{
+    return text.len > 0 && text.len <= len_max && slice_is_utf8(text);
+}
 
 /* Takes the first character off `*text`, which is not empty. A stray byte comes out as U+FFFD. */
 struct slice slice_take_character(struct slice *text);

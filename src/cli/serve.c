@@ -138,7 +138,7 @@ static enum err check_settings(const struct settings *settings, struct tariff *t
         TRY(tariff_add_rate(tariff, slice_of(settings->fares.items[i]), diag));
 
     struct slice category = slice_of(settings->default_category);
-    if (category.len == 0 || category.len > CATEGORY_MAX || !slice_is_utf8(category))
+    if (!slice_is_name(category, CATEGORY_MAX))
         return FAIL(diag, ERR_INVALID, "--default-category: expected 1 to %d bytes of UTF-8",
                     CATEGORY_MAX);
 

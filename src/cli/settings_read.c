@@ -34,7 +34,7 @@ static bool is_named(const struct setting *row, struct slice name)
 static const struct setting *find_setting(struct slice name, enum command command)
 {
     const struct setting *found = NULL;
-    for (const struct setting *row = setting_table; row < setting_table + setting_count; row++)
+    SETTING_EACH (row, ANY_COMMAND)
         if (is_named(row, name) && (found == NULL || (found->commands & command) == 0))
             found = row;
     return found;
@@ -84,19 +84,12 @@ static enum err parse_number(const struct setting *row, struct slice text, doubl
     return OK;
 }
 
-static const char *keep(struct settings *settings, struct slice text)
-{
-    char *copy = arena_alloc(&settings->arena, text.len + 1);
-    *(char *)mempcpy(copy, text.data, text.len) = '\0';
-    return copy;
-}
-
 static void add_text(struct settings *settings, struct texts *texts, struct slice text)
 {
     const char **items = arena_alloc(&settings->arena, (texts->len + 1) * sizeof *items);
     for (size_t i = 0; i < texts->len; i++)
         items[i] = texts->items[i];
-    items[texts->len] = keep(settings, text);
+    items[texts->len] = arena_string(&settings->arena, text);
     *texts = (struct texts){items, texts->len + 1};
 }
 
@@ -118,7 +111,7 @@ static enum err read_line(struct settings *settings, const char *path, const cha
     fclose(file);
     if (!has_line)
         return FAIL(diag, ERR_INVALID, "expected a file with a line of text");
-    *out = keep(settings, slice_trim(slice_of(line)));
+    *out = arena_string(&settings->arena, slice_trim(slice_of(line)));
     return OK;
 }
 
@@ -129,7 +122,7 @@ static enum err parse_value(struct settings *settings, const struct setting *row
     double number = 0;
     switch (row->kind) {
     case SETTING_TEXT:
-        *(const char **)field = keep(settings, text);
+        *(const char **)field = arena_string(&settings->arena, text);
         return OK;
     case SETTING_FILE:
         return read_line(settings, text.data, field, diag);
@@ -263,7 +256,7 @@ static int on_line(void *context, const char *section, const char *name, const c
 
     struct slice text = slice_of(value);
     if (text.len >= 2 && value[0] == '"' && value[text.len - 1] == '"')
-        value = keep(config->settings, (struct slice){value + 1, text.len - 2});
+        value = arena_string(&config->settings->arena, (struct slice){value + 1, text.len - 2});
     return set(config->settings, row, name, value, diag) == OK;
 }
 
@@ -287,7 +280,7 @@ static enum err read_layers(struct settings *settings, const char *config, enum 
                             int argc, char **argv, struct diag *diag)
 {
     *settings = (struct settings){.arena = settings->arena};
-    for (const struct setting *row = setting_table; row < setting_table + setting_count; row++)
+    SETTING_EACH (row, ANY_COMMAND)
         if (row->fallback != NULL)
             TRY(set(settings, row, row->name, row->fallback, diag));
     if (config != NULL)

@@ -80,7 +80,7 @@ enum err command_forget(const struct settings *settings, struct diag *diag)
 {
     struct store_options options;
     TRY(need_shards(settings, &options, diag));
-    struct slice follower = slice_of(settings->follower != NULL ? settings->follower : "");
+    struct slice follower = slice_or_empty(settings->follower);
     if (!slice_take_prefix(&(struct slice){follower.data, follower.len}, SLICE("index-")) &&
         !slice_take_prefix(&(struct slice){follower.data, follower.len}, SLICE("webhook")) &&
         !slice_take_prefix(&(struct slice){follower.data, follower.len}, SLICE("relay:")))

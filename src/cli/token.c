@@ -6,17 +6,13 @@
 #include "base/system.h"
 #include "cli/commands.h"
 
-static struct slice given(const char *text)
-{
-    return slice_of(text != NULL ? text : "");
-}
-
 enum err command_token(const struct settings *settings, struct diag *diag)
 {
     struct identity who;
     TRY(token_check_secret(settings->access.secret, "--secret", diag));
-    TRY(identity_init(&who, given(settings->mint.role), given(settings->mint.subject),
-                      given(settings->mint.category), diag));
+    TRY(identity_init(&who, slice_or_empty(settings->mint.role),
+                      slice_or_empty(settings->mint.subject),
+                      slice_or_empty(settings->mint.category), diag));
     if (who.category_len > 0 && who.role != ROLE_DRIVER)
         return FAIL(diag, ERR_INVALID, "--vehicle-category: expected only with --role driver");
     who.expires_at_ms = system_epoch_ms() + settings->mint.ttl_ms;

@@ -149,9 +149,9 @@ static enum err search_page(const struct settings *settings, const struct turn *
 {
     struct slice terms[TERM_COUNT];
     for (size_t i = 0; i < TERM_COUNT; i++)
-        terms[i] = slice_of(settings->terms[i] != NULL ? settings->terms[i] : "");
+        terms[i] = slice_or_empty(settings->terms[i]);
     terms[TERM_LIMIT] = slice_of(turn->limit);
-    terms[TERM_CURSOR] = slice_of(turn->cursor != NULL ? turn->cursor : "");
+    terms[TERM_CURSOR] = slice_or_empty(turn->cursor);
 
     struct trip_search search = {.page = page, .diag = diag};
     uv_loop_init(&search.loop);

@@ -82,7 +82,7 @@ enum err cluster_open(uv_loop_t *loop, struct stream_hub *hub,
 {
     struct sockaddr_storage address;
     TRY(check_options(&options->ring, &address, diag));
-    struct slice secret = slice_of(options->ring.secret != NULL ? options->ring.secret : "");
+    struct slice secret = slice_or_empty(options->ring.secret);
 
     struct cluster *cluster = NEW(struct cluster);
     cluster->options = *options;

@@ -95,11 +95,6 @@ static bool take_field(struct slice *text, enum field field, int64_t *out)
     return *out >= ranges[field].least && *out <= ranges[field].most;
 }
 
-static bool is_name(struct slice text, size_t len_max)
-{
-    return text.len > 0 && text.len <= len_max && slice_is_utf8(text);
-}
-
 bool redis_record_parse(struct slice driver, struct slice text, int64_t now_ms,
                         struct driver_record *out)
 {
@@ -119,6 +114,6 @@ bool redis_record_parse(struct slice driver, struct slice text, int64_t now_ms,
         .age_ms = (int32_t)MIN(MAX(age_ms, 0), INT32_MAX),
         .is_home = true,
     };
-    return age_ms >= -CLOCK_LAG_MAX_MS && is_name(driver, DRIVER_ID_MAX) &&
-           is_name(text, CATEGORY_MAX);
+    return age_ms >= -CLOCK_LAG_MAX_MS && slice_is_name(driver, DRIVER_ID_MAX) &&
+           slice_is_name(text, CATEGORY_MAX);
 }

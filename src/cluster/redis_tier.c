@@ -105,12 +105,11 @@ enum err redis_tier_open(uv_loop_t *loop, struct stream_hub *hub,
         arena_fini(&texts);
         return err;
     }
-    struct slice prefix =
-        arena_copy(&texts, (struct slice){options->prefix, strlen(options->prefix) + 1});
+    const char *prefix = arena_string(&texts, slice_of(options->prefix));
 
     struct redis_tier *tier = NEW(struct redis_tier);
     tier->texts = texts;
-    tier->scope = (struct redis_scope){redis_client_new(loop, hub, tls, &url), prefix.data, supply,
+    tier->scope = (struct redis_scope){redis_client_new(loop, hub, tls, &url), prefix, supply,
                                        ttl_ms, *listener};
     tier->loader.scope = &tier->scope;
     redis_writer_init(&tier->writer, &tier->scope);

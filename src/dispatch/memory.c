@@ -220,7 +220,7 @@ void open_trip_reply(struct dispatch *dispatch, struct open_trip *open, enum err
     if (err == OK || err == ERR_CONFLICT)
         action->reply.trip = trip_copy(&open->trip, arena);
     if (detail != NULL)
-        action->reply.detail = arena_copy(arena, (struct slice){detail, strlen(detail) + 1}).data;
+        action->reply.detail = arena_string(arena, slice_of(detail));
     drop_first_step(open);
 }
 

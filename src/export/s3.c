@@ -51,7 +51,7 @@ enum err s3_init(struct s3 *s3, const struct s3_options *options, const struct a
                  struct diag *diag)
 {
     *s3 = (struct s3){0};
-    struct slice path = slice_of(options->url != NULL ? options->url : "");
+    struct slice path = slice_or_empty(options->url);
     bool has_scheme = slice_take_prefix(&path, SLICE("s3://"));
     struct slice bucket = slice_cut(&path, '/');
     if (!has_scheme || !is_bucket_name(bucket) || !put_prefix(&s3->prefix, path))

@@ -26,7 +26,7 @@ struct post {
 
 enum err courier_parse_secret(const char *secret, struct buf *key, struct diag *diag)
 {
-    struct slice text = slice_of(secret != NULL ? secret : "");
+    struct slice text = slice_or_empty(secret);
     if (!slice_take_prefix(&text, SLICE("whsec_"))) {
         buf_put(key, text);
     } else {

@@ -72,7 +72,7 @@ enum err webhook_init_for_column(struct webhook *webhook, const char *definition
 {
     struct slice url = slice_of(definition);
     struct slice column = slice_trim(slice_cut(&url, '='));
-    if (column.len == 0 || column.len > CELL_COLUMN_MAX || !slice_is_utf8(column) || url.len == 0)
+    if (!slice_is_name(column, CELL_COLUMN_MAX) || url.len == 0)
         return FAIL(diag, ERR_INVALID, "--cell-webhook: expected COLUMN=URL");
 
     webhook->url = slice_trim(url).data;

@@ -37,7 +37,7 @@ void put_batch_fini(struct put_batch *batch)
 void put_refuse(struct put_batch *batch, struct put *put, enum err err, const char *detail)
 {
     put->write.result = err;
-    put->detail = arena_copy(&batch->arena, (struct slice){detail, strlen(detail) + 1}).data;
+    put->detail = arena_string(&batch->arena, slice_of(detail));
 }
 
 static void count_answer(struct put_batch *batch)

@@ -86,8 +86,8 @@ bool node_hear_hint(struct node *node, struct slice body, struct buf *out)
 {
     (void)out;
     struct hint hint;
-    if (!WIRE_TAKE(&body, &hint) || !point_is_valid(hint.to) || body.len == 0 ||
-        body.len > DRIVER_ID_MAX || !slice_is_utf8(body) || !epoch_ms_is_sane(hint.expires_at_ms))
+    if (!WIRE_TAKE(&body, &hint) || !point_is_valid(hint.to) ||
+        !slice_is_name(body, DRIVER_ID_MAX) || !epoch_ms_is_sane(hint.expires_at_ms))
         return false;
     if (node_trip_of(node, body) != NULL)
         return true; /* An offer has overtaken it. */

@@ -16,10 +16,7 @@ struct parcel {
 
 static void refuse(struct ping_batch *batch, uint32_t index, enum err err, struct slice reason)
 {
-    char *text = arena_alloc(&batch->arena, reason.len + 1);
-    memcpy(text, reason.data, reason.len);
-    text[reason.len] = '\0';
-    *VEC_PUSH(&batch->refusals) = (struct refusal){index, err, text};
+    *VEC_PUSH(&batch->refusals) = (struct refusal){index, err, arena_string(&batch->arena, reason)};
 }
 
 static uint32_t index_of(const struct intake *intake, size_t place)

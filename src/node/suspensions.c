@@ -35,7 +35,7 @@ static struct slice driver_of(const struct suspension *suspension)
 enum err suspension_init(struct suspension *suspension, struct slice driver, struct slice reason,
                          int64_t since_ms, struct diag *diag)
 {
-    if (driver.len == 0 || driver.len > DRIVER_ID_MAX || !slice_is_utf8(driver))
+    if (!slice_is_name(driver, DRIVER_ID_MAX))
         return FAIL(diag, ERR_INVALID, "driver_uuid: expected UTF-8 text of 1 to %d bytes",
                     DRIVER_ID_MAX);
     if (reason.len > SUSPENSION_REASON_MAX)

@@ -78,11 +78,6 @@ static void put_in_order(struct trip_file *file)
     }
 }
 
-static struct slice hint(const char *text)
-{
-    return slice_of(text != NULL ? text : "");
-}
-
 enum err trip_file_parse(struct slice text, struct trip_file_hints hints, struct trip_file *out,
                          struct diag *diag)
 {
@@ -94,9 +89,9 @@ enum err trip_file_parse(struct slice text, struct trip_file_hints hints, struct
     slice_take_prefix(&text, SLICE("\uFEFF"));
 
     struct trip_header header;
-    TRY(trip_header_find(text, hint(hints.columns), &header, diag));
+    TRY(trip_header_find(text, slice_or_empty(hints.columns), &header, diag));
     *out = (struct trip_file){0};
-    enum err err = trip_rows_read(text, &header, hint(hints.date_order), out, diag);
+    enum err err = trip_rows_read(text, &header, slice_or_empty(hints.date_order), out, diag);
     if (err == OK)
         put_in_order(out);
     else
