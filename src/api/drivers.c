@@ -41,7 +41,7 @@ static struct pending *defer(const struct call *call)
 static void finish(struct pending *pending, bool is_partial)
 {
     if (is_partial)
-        buf_put(json_key(&pending->api->out, "partial"), SLICE("true"));
+        json_put_bool(json_key(&pending->api->out, "partial"), true);
     reply_json(pending->exchange, 200, json_end(pending->api));
     free(pending);
 }
@@ -75,7 +75,7 @@ static void on_nearby(struct seeker *seeker, struct found found)
     }
     buf_put_char(out, ']');
     if (found.count > SEARCH_RESULTS_MAX)
-        buf_put(json_key(out, "truncated"), SLICE("true"));
+        json_put_bool(json_key(out, "truncated"), true);
     finish(pending, found.is_partial);
 }
 

@@ -59,8 +59,7 @@ static void reply_in_json(const struct sender *sender, const struct verdict *ver
     struct buf *out = json_begin(sender->api);
     if (sender->is_batch)
         put_rejections(out, verdict);
-    buf_put(json_key(out, "acknowledged"),
-            is_acknowledged(verdict) ? SLICE("true") : SLICE("false"));
+    json_put_bool(json_key(out, "acknowledged"), is_acknowledged(verdict));
     buf_put_int(json_key(out, "next_reporting_interval_seconds"),
                 node_ping_seconds(sender->api->node));
     reply_json(sender->exchange, 200, json_end(sender->api));

@@ -66,7 +66,7 @@ static void on_quote(struct quoter *quoter, const struct quote *quote)
         json_put_decimal(json_key(out, "eta_seconds"), quote->eta_ms, 3);
     buf_put(json_key(out, "fare"), quote->fare.len > 0 ? quote->fare : SLICE("null"));
     if (quote->is_partial)
-        buf_put(json_key(out, "partial"), SLICE("true"));
+        json_put_bool(json_key(out, "partial"), true);
     reply_json(pending->exchange, 200, json_end(pending->api));
     free(pending);
 }

@@ -5,6 +5,7 @@
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
 
+#include "base/digits.h"
 #include "base/mem.h"
 
 #define PREFIX "car_"
@@ -53,8 +54,8 @@ static struct slice put_name(struct pseudonyms *pseudonyms, const uint8_t *key, 
     ASSERT(ok);
     char *at = mempcpy(out, PREFIX, sizeof PREFIX - 1);
     for (size_t i = 0; i < NAME_BYTES; i++) {
-        *at++ = "0123456789abcdef"[hash[i] >> 4];
-        *at++ = "0123456789abcdef"[hash[i] & 15];
+        *at++ = digits_hex(hash[i] >> 4);
+        *at++ = digits_hex(hash[i]);
     }
     return (struct slice){out, NAME_LEN};
 }

@@ -76,9 +76,9 @@ static void send_cars(struct rider *rider, struct found found)
     }
     buf_put_char(out, ']');
     if (found.count > CARS_MAX)
-        buf_put(json_key(out, "truncated"), SLICE("true"));
+        json_put_bool(json_key(out, "truncated"), true);
     if (found.is_partial)
-        buf_put(json_key(out, "partial"), SLICE("true"));
+        json_put_bool(json_key(out, "partial"), true);
     websocket_send(rider->socket, json_end(rider->api));
 }
 

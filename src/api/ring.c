@@ -14,8 +14,7 @@ static void put_members(struct buf *out, struct cluster *cluster)
         buf_put_char(out, '{');
         json_put_string(json_key(out, "address"), slice_of(members[i].address));
         json_put_string(json_key(out, "status"), member_status_name(members[i].status));
-        buf_put(json_key(out, "owns_areas"),
-                member_owns_areas(&members[i]) ? SLICE("true") : SLICE("false"));
+        json_put_bool(json_key(out, "owns_areas"), member_owns_areas(&members[i]));
         buf_put_char(out, '}');
     }
     buf_put_char(out, ']');

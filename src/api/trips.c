@@ -236,7 +236,7 @@ static enum err put_riders_cell(struct buf *out, const struct cell *cell, struct
     json_put_string(json_key(out, "column_name"), cell->key.column);
     buf_put_int(json_key(out, "ref_key"), (int64_t)cell->key.ref);
     trip_status_put_json(json_key(out, "body"), &status);
-    buf_put(json_key(out, "is_deleted"), SLICE("false"));
+    json_put_bool(json_key(out, "is_deleted"), false);
     buf_put_int(json_key(out, "created_at_epoch_ms"), cell->created_at_ms);
     buf_put_char(out, '}');
     return OK;

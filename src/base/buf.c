@@ -29,7 +29,7 @@ void buf_put_hex(struct buf *buf, uint64_t value)
     size_t len = (size_t)(67 - __builtin_clzll(value | 1)) / 4;
     char *out = buf_reserve(buf, len);
     for (size_t i = len; i-- > 0; value >>= 4)
-        out[i] = "0123456789abcdef"[value & 15];
+        out[i] = digits_hex(value);
     buf->len += len;
 }
 

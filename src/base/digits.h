@@ -1,4 +1,4 @@
-/* Numbers as decimal text. Up to eight digits are put together in one word, and stored at once.
+/* Numbers as text. Up to eight decimal digits are put together in one word, and stored at once.
  *
  * The writers return the end of their text, but may scribble on DIGITS_ROOM bytes from `at`. */
 #pragma once
@@ -14,6 +14,12 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 enum { DIGITS_ROOM = 32, DIGITS_PER_WORD = 8, DIGITS_WORD_LIMIT = 100000000 };
 
 #define DIGITS_ZEROS UINT64_C(0x3030303030303030)
+
+/* The lowest four bits, in lower case. */
+static inline char digits_hex(uint64_t bits)
+{
+    return "0123456789abcdef"[bits & 15];
+}
 
 /* "000" to "999". */
 extern const char digits_triples[1000][4];

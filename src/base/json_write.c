@@ -21,7 +21,8 @@ static char *copy_escaped(char *at, struct slice text)
     for (size_t i = 0; i < text.len; i++) {
         char c = text.data[i];
         if ((unsigned char)c < ' ') {
-            const char escape[] = {'\\', 'u', '0', '0', "01"[c >> 4], "0123456789abcdef"[c & 15]};
+            const char escape[] = {
+                '\\', 'u', '0', '0', digits_hex((uint8_t)c >> 4), digits_hex((uint8_t)c)};
             at = mempcpy(at, escape, sizeof escape);
             continue;
         }

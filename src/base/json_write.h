@@ -47,6 +47,11 @@ void json_put_string(struct buf *out, struct slice text);
 /* Writes null for empty text. */
 void json_put_string_or_null(struct buf *out, struct slice text);
 
+static inline void json_put_bool(struct buf *out, bool value)
+{
+    buf_put(out, value ? SLICE("true") : SLICE("false"));
+}
+
 /* As digits_put_decimal(). Inline, so that constant `decimals` turn its divisions into products. */
 static inline __attribute__((always_inline)) void json_put_decimal(struct buf *out, int64_t value,
                                                                    unsigned decimals)

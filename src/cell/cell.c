@@ -19,7 +19,7 @@ void cell_put_json(struct buf *out, const struct cell *cell)
     json_put_string(json_key(out, "column_name"), cell->key.column);
     buf_put_int(json_key(out, "ref_key"), (int64_t)cell->key.ref);
     buf_put(json_key(out, "body"), cell->body);
-    buf_put(json_key(out, "is_deleted"), cell->is_deleted ? SLICE("true") : SLICE("false"));
+    json_put_bool(json_key(out, "is_deleted"), cell->is_deleted);
     buf_put_int(json_key(out, "created_at_epoch_ms"), cell->created_at_ms);
     buf_put_int(json_key(out, "shard"), cell->shard);
     buf_put_int(json_key(out, "added_id"), (int64_t)cell->added_id);

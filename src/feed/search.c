@@ -161,7 +161,7 @@ static void put_page(struct merge *merge, struct buf *out)
     for (size_t i = 0; i < merge->count; i++)
         is_partial |= merge->parts[i].is_behind;
     if (is_partial)
-        buf_put(json_key(out, "partial"), SLICE("true"));
+        json_put_bool(json_key(out, "partial"), true);
     buf_put_char(out, '}');
 }
 

@@ -216,7 +216,7 @@ enum err trip_query_put_page(struct buf *out, yyjson_val *reply, size_t limit, s
         json_slice(yyjson_arr_size(hits) > limit ? yyjson_obj_get(last, "trip_uuid") : NULL));
     if (yyjson_is_true(yyjson_obj_get(reply, "timed_out")) ||
         yyjson_get_uint(yyjson_obj_get(yyjson_obj_get(reply, "_shards"), "failed")) > 0)
-        buf_put(json_key(out, "partial"), SLICE("true"));
+        json_put_bool(json_key(out, "partial"), true);
     buf_put_char(out, '}');
     return OK;
 }

@@ -91,7 +91,7 @@ static void choose_id(struct rng *rng, struct slice given, struct request_id *id
     uint64_t bits = rng_next(rng);
     id->len = MADE_ID_LEN;
     for (size_t i = 0; i < MADE_ID_LEN; i++, bits >>= 4)
-        id->text[i] = "0123456789abcdef"[bits & 15];
+        id->text[i] = digits_hex(bits);
 }
 
 static struct slice id_of(const struct visit *visit)

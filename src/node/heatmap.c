@@ -123,9 +123,9 @@ static void draw(uv_work_t *work)
         put_feature(out, &readings[i]);
     buf_put_char(out, ']');
     if (count > mapping->listing.room)
-        buf_put(json_key(out, "truncated"), SLICE("true"));
+        json_put_bool(json_key(out, "truncated"), true);
     if (mapping->errand.has_missed)
-        buf_put(json_key(out, "partial"), SLICE("true"));
+        json_put_bool(json_key(out, "partial"), true);
     buf_put_char(out, '}');
 }
 

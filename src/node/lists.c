@@ -65,7 +65,7 @@ static enum err report_shard(struct read *read, struct reader *reader)
         put_set_aside(out, &aside[i]);
     buf_put_char(out, ']');
     if (count > SET_ASIDE_SHOWN)
-        buf_put(json_key(out, "truncated"), SLICE("true"));
+        json_put_bool(json_key(out, "truncated"), true);
     buf_put_char(out, '}');
     return OK;
 }

@@ -54,7 +54,7 @@ static void word(struct buf *out, struct slice change)
     const struct suspension *suspension = (const void *)change.data;
     bool is_suspended = suspension->since_ms != 0;
     json_put_string(json_key(out, "driver_uuid"), driver_of(suspension));
-    buf_put(json_key(out, "suspended"), is_suspended ? SLICE("true") : SLICE("false"));
+    json_put_bool(json_key(out, "suspended"), is_suspended);
     json_put_string_or_null(json_key(out, "reason"),
                             (struct slice){suspension->reason, suspension->reason_len});
     if (is_suspended)

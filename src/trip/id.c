@@ -1,5 +1,7 @@
 #include "trip/id.h"
 
+#include "base/digits.h"
+
 static const char pattern[] = "trip_00000000-0000-0000-0000-000000000000";
 
 /* Where each byte's two digits stand in the pattern. */
@@ -20,8 +22,8 @@ struct slice trip_id_format(struct trip_id id, struct trip_name *name)
 {
     memcpy(name->text, pattern, sizeof pattern);
     for (size_t i = 0; i < sizeof id.bytes; i++) {
-        name->text[places[i]] = "0123456789abcdef"[id.bytes[i] >> 4];
-        name->text[places[i] + 1] = "0123456789abcdef"[id.bytes[i] & 15];
+        name->text[places[i]] = digits_hex(id.bytes[i] >> 4);
+        name->text[places[i] + 1] = digits_hex(id.bytes[i]);
     }
     return (struct slice){name->text, TRIP_ID_LEN};
 }

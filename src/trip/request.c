@@ -172,6 +172,6 @@ void trip_request_put_json(struct buf *out, const struct trip_request *request)
     if (request->client.len > 0)
         json_put_string(json_key(out, "client_uuid"), request->client);
     if (request->is_immediate)
-        buf_put(json_key(out, "immediate"), SLICE("true"));
+        json_put_bool(json_key(out, "immediate"), true);
     buf_put_char(out, '}');
 }
