@@ -11,7 +11,7 @@
 #include "api/session.h"
 #include "base/log.h"
 #include "base/system.h"
-#include "net/url.h"
+#include "base/url.h"
 #include "net/visits.h"
 
 static enum err answer_unrouted(struct call *call)

@@ -2,7 +2,7 @@
 
 #include "api/own.h"
 #include "base/json_write.h"
-#include "net/url.h"
+#include "base/url.h"
 
 static const int http_status[ERR_COUNT] = {
     [ERR_INVALID] = 400,     [ERR_UNAUTHENTICATED] = 401, [ERR_TOO_OFTEN] = 429,

@@ -1,10 +1,10 @@
 #include "cli/fetch.h"
 
 #include "base/json_scan.h"
+#include "base/url.h"
 #include "cli/field.h"
 #include "feed/remote.h"
 #include "net/client_endpoint.h"
-#include "net/url.h"
 
 enum { TIMEOUT_MS = 30000, REPLY_MAX = 64 << 20 };
 

@@ -25,7 +25,7 @@ struct redis_link {
 
     /* A worker thread has these while resolving. */
     uv_work_t work;
-    char name[REDIS_HOST_SIZE + sizeof "[]:65535"];
+    char name[HOST_SIZE + sizeof "[]:65535"];
     struct sockaddr_storage address;
     struct diag resolving_fault;
 

@@ -3,14 +3,13 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "base/host_port.h"
-#include "net/url.h"
+#include "base/url.h"
 
 enum { DEFAULT_PORT = 6379 };
 
 bool redis_endpoint_set(struct redis_endpoint *out, struct slice host, uint64_t port)
 {
-    if (host.len == 0 || host.len >= REDIS_HOST_SIZE || port == 0 || port > UINT16_MAX)
+    if (host.len == 0 || host.len >= HOST_SIZE || port == 0 || port > UINT16_MAX)
         return false;
     for (size_t i = 0; i < host.len; i++) {
         char c = host.data[i];

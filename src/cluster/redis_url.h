@@ -3,11 +3,10 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-
-enum { REDIS_HOST_SIZE = 256 };
+#include "base/host_port.h"
 
 struct redis_endpoint {
-    char host[REDIS_HOST_SIZE]; /* An IPv6 address has no brackets. */
+    char host[HOST_SIZE]; /* An IPv6 address has no brackets. */
     uint16_t port;
 };
 

@@ -1,6 +1,6 @@
 #include "export/s3.h"
 
-#include "net/url.h"
+#include "base/url.h"
 
 enum { TIMEOUT_MS = 120000, PREFIX_MAX = 512 };
 

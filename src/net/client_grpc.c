@@ -2,7 +2,7 @@
 
 #include <nghttp2/nghttp2.h>
 
-#include "net/url.h"
+#include "base/url.h"
 
 /* More output than this waits in the calls, where it is not copied about. */
 enum { BACKLOG_MAX = 256 << 10 };

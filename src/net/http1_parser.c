@@ -1,7 +1,7 @@
 #include "net/http1_parser.h"
 
+#include "base/url.h"
 #include "net/status.h"
-#include "net/url.h"
 #include "net/websocket_frame.h"
 
 /* Words the refusal, and yields what stops llhttp. */

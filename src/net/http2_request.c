@@ -1,6 +1,6 @@
+#include "base/url.h"
 #include "net/http2.h"
 #include "net/status.h"
-#include "net/url.h"
 
 enum {
     PSEUDO_HEADERS = 4, /* Method, scheme, authority and path. */

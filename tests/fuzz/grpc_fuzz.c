@@ -1,8 +1,8 @@
 /* The body of a gRPC call: its framing, and the protobuf inside. */
 #include "api/ping_proto.h"
+#include "base/url.h"
 #include "fuzz.h"
 #include "net/grpc.h"
-#include "net/url.h"
 
 enum { MESSAGE_MAX = 1024 };
 

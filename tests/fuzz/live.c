@@ -1,3 +1,4 @@
+#include "base/url.h"
 #include "live.h"
 
 #include <ftw.h>
@@ -7,7 +8,6 @@
 #include "api/token.h"
 #include "base/system.h"
 #include "net/exchange.h"
-#include "net/url.h"
 #include "node/parts.h"
 
 enum { INPUTS_PER_NODE = 1000, TURN_MS = 5, HEADERS_MAX = 8 };

@@ -1,6 +1,6 @@
 #include "sim/load/fleet.h"
 
-#include "net/url.h"
+#include "base/url.h"
 
 /* A small fleet comes online at this pace, rather than over a whole ping interval. */
 enum { FIRST_PING_GAP_US = 10 };

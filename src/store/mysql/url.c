@@ -1,33 +1,22 @@
 #include "store/mysql/url.h"
 
-#include <ctype.h>
-#include <stdlib.h>
+#include <stdio.h>
 
 #include "base/host_port.h"
+#include "base/url.h"
 
 enum { DEFAULT_PORT = 3306 };
 
 /* Copies `text` with its percent-escapes undone. */
 static bool decode(struct slice text, char out[URL_PART_SIZE])
 {
-    size_t len = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.data[i];
-        if (c == '%') {
-            if (text.len - i < 3)
-                return false;
-            char digits[] = {text.data[i + 1], text.data[i + 2], '\0'};
-            if (!isxdigit((unsigned char)digits[0]) || !isxdigit((unsigned char)digits[1]))
-                return false;
-            c = (char)strtol(digits, NULL, 16);
-            i += 2;
-        }
-        if (c == '\0' || len == URL_PART_SIZE - 1)
-            return false;
-        out[len++] = c;
-    }
-    out[len] = '\0';
-    return true;
+    struct arena arena = {0};
+    bool ok = url_decode(text, false, &arena, &text) && text.len < URL_PART_SIZE &&
+              (text.len == 0 || memchr(text.data, '\0', text.len) == NULL);
+    if (ok)
+        snprintf(out, URL_PART_SIZE, "%.*s", SLICE_ARG(text));
+    arena_fini(&arena);
+    return ok;
 }
 
 static bool parse_host(struct slice text, struct mysql_host *out)

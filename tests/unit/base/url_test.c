@@ -1,7 +1,7 @@
-#include "net/url.h"
+#include "base/url.h"
 
 #include "base/rng.h"
-#include "rig.h"
+#include "test.h"
 
 static void decodes_escapes_and_refuses_bad_ones(void **state)
 {
