@@ -1,8 +1,8 @@
 /* /healthz, /readyz and gRPC's health check. */
 #include "api/handlers.h"
-#include "api/proto.h"
 #include "api/schema.h"
 #include "base/json_write.h"
+#include "net/proto.h"
 
 enum err get_health(struct call *call)
 {

@@ -1,6 +1,6 @@
 #include "api/ping_proto.h"
 
-#include "api/proto.h"
+#include "net/proto.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "fixed-width fields are copied as is");
 

@@ -1,7 +1,7 @@
 /* gRPC's server reflection, whose v1 and v1alpha are the same on the wire. */
 #include "api/handlers.h"
-#include "api/proto.h"
 #include "api/schema.h"
+#include "net/proto.h"
 
 /* The fields of a ServerReflectionRequest. */
 enum {

@@ -1,7 +1,7 @@
 #include "api/schema.h"
 
-#include "api/proto.h"
 #include "base/embedded.h"
+#include "net/proto.h"
 
 extern const struct embedded proto_descriptors[];
 

@@ -3,6 +3,7 @@
 #include <endian.h>
 
 #include "net/client_grpc.h"
+#include "net/proto.h"
 
 enum {
     BATCH_PINGS_MAX = 1000,
@@ -11,19 +12,18 @@ enum {
     ASKED_SECONDS_MAX = 3600,
 };
 
-/* Protobuf, as in proto/location.proto. A field starts with its number and its wire type. */
-enum { VARINT = 0, FIXED64 = 1, BYTES = 2, FIXED32 = 5 };
+/* The fields of proto/location.proto. */
 enum {
-    BATCH_LOCATION = 1 << 3 | BYTES,
-    PING_DRIVER = 1 << 3 | BYTES,
-    PING_LATITUDE = 2 << 3 | FIXED64,
-    PING_LONGITUDE = 3 << 3 | FIXED64,
-    PING_BEARING = 4 << 3 | FIXED32,
-    PING_SPEED = 5 << 3 | FIXED32,
-    PING_TIMESTAMP = 9 << 3 | VARINT,
-    REPLY_INTERVAL = 2 << 3 | VARINT,
-    REPLY_REJECTED = 3 << 3 | BYTES,
-    REJECTED_REASON = 2 << 3 | BYTES,
+    BATCH_LOCATION = TAG(1, BYTES),
+    PING_DRIVER = TAG(1, BYTES),
+    PING_LATITUDE = TAG(2, FIXED64),
+    PING_LONGITUDE = TAG(3, FIXED64),
+    PING_BEARING = TAG(4, FIXED32),
+    PING_SPEED = TAG(5, FIXED32),
+    PING_TIMESTAMP = TAG(9, VARINT),
+    REPLY_INTERVAL = TAG(2, VARINT),
+    REPLY_REJECTED = TAG(3, BYTES),
+    REJECTED_REASON = TAG(2, BYTES),
 };
 
 static const char method[] = "/uber.dispatch.v1.LocationIngestionService/BatchDriverLocations";
@@ -76,15 +76,6 @@ static char *put_float(char *at, char tag, float value)
     return mempcpy(at, &(uint32_t){htole32(bits)}, sizeof bits);
 }
 
-static char *put_varint(char *at, char tag, uint64_t value)
-{
-    *at++ = tag;
-    for (; value >= 0x80; value >>= 7)
-        *at++ = (char)(value | 0x80);
-    *at++ = (char)value;
-    return at;
-}
-
 /* A ping is under 128 bytes, so each of its two lengths is one byte, filled in afterwards. */
 void pinger_add(struct pinger *pinger, uint32_t driver, struct fix fix, int64_t at_ms,
                 int64_t due_us)
@@ -100,8 +91,8 @@ void pinger_add(struct pinger *pinger, uint32_t driver, struct fix fix, int64_t 
     at = put_double(at, PING_LONGITUDE, fix.at.lng_e7 / 1e7);
     at = put_float(at, PING_BEARING, fix.bearing_deg);
     at = put_float(at, PING_SPEED, fix.speed_mps);
-    at = put_varint(at, PING_TIMESTAMP, (uint64_t)(pinger->run->start_epoch_ms + at_ms));
-    out->len = (size_t)(at - out->data);
+    buf_commit(out, at);
+    proto_put_number(out, PING_TIMESTAMP, (uint64_t)(pinger->run->start_epoch_ms + at_ms));
     out->data[start + 1] = (char)(out->len - start - 2);
 
     pinger->batch.due_us = MIN(pinger->batch.due_us, due_us);
@@ -109,49 +100,12 @@ void pinger_add(struct pinger *pinger, uint32_t driver, struct fix fix, int64_t 
         pinger_flush(pinger);
 }
 
-static bool take_varint(struct slice *message, uint64_t *value)
-{
-    *value = 0;
-    for (unsigned shift = 0; shift < 64 && message->len > 0; shift += 7) {
-        uint8_t byte = (uint8_t)message->data[0];
-        *message = (struct slice){message->data + 1, message->len - 1};
-        *value |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80)
-            return true;
-    }
-    return false;
-}
-
-struct field {
-    uint64_t number;
-    struct slice bytes;
-};
-
-/* Takes fields off `*message` up to the next with this tag. The reply has only varints and bytes.
- */
-static bool take_field(struct slice *message, uint64_t wanted, struct field *out)
-{
-    uint64_t tag, value;
-    while (take_varint(message, &tag) && take_varint(message, &value)) {
-        size_t len = (tag & 7) == BYTES ? value : 0;
-        if (((tag & 7) != BYTES && (tag & 7) != VARINT) || len > message->len)
-            return false;
-        struct field field = {value, {message->data, len}};
-        *message = (struct slice){message->data + len, message->len - len};
-        if (tag == wanted) {
-            *out = field;
-            return true;
-        }
-    }
-    return false;
-}
-
 static void count_answered(struct tally *tally, int64_t pings, struct slice reply)
 {
-    for (struct field rejected; take_field(&reply, REPLY_REJECTED, &rejected); pings--) {
-        struct field reason = {0};
-        take_field(&rejected.bytes, REJECTED_REASON, &reason);
-        tally_error(tally, "ping refused", 0, reason.bytes);
+    for (struct slice rejected; proto_next(&reply, REPLY_REJECTED, &rejected); pings--) {
+        struct slice reason;
+        proto_find(rejected, REJECTED_REASON, &reason);
+        tally_error(tally, "ping refused", 0, reason);
         tally->counts[COUNT_PINGS_REFUSED]++;
     }
     tally->counts[COUNT_PINGS] += pings;
@@ -159,9 +113,10 @@ static void count_answered(struct tally *tally, int64_t pings, struct slice repl
 
 static void note_interval(struct pinger *pinger, struct slice reply)
 {
-    struct field seconds;
-    if (take_field(&reply, REPLY_INTERVAL, &seconds)) {
-        pinger->asked_seconds = MIN(seconds.number, ASKED_SECONDS_MAX);
+    for (struct proto_field field = {0}; proto_take_field(&reply, &field);) {
+        if (field.tag != REPLY_INTERVAL)
+            continue;
+        pinger->asked_seconds = MIN(field.number, ASKED_SECONDS_MAX);
         pinger->usual_seconds = MIN(pinger->usual_seconds, pinger->asked_seconds);
     }
 }

@@ -1,4 +1,4 @@
-#include "api/proto.h"
+#include "net/proto.h"
 
 bool proto_find(struct slice message, uint64_t tag, struct slice *out)
 {
