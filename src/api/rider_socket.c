@@ -6,6 +6,7 @@
 #include "api/own.h"
 #include "api/session.h"
 #include "base/json_write.h"
+#include "net/websocket_frame.h"
 #include "trip/view.h"
 
 enum {
@@ -193,7 +194,7 @@ static void on_looked_up(struct caller *caller, enum err err, const struct trip 
     struct failure failure =
         own_failure(who, (struct failure){err == OK ? ERR_NOT_FOUND : err, detail}, NULL);
     send_error(rider->api, rider->socket, (struct slice){0}, failure.err, failure.detail);
-    websocket_close(rider->socket, CLOSE_POLICY_VIOLATION, "no trip to follow");
+    websocket_close(rider->socket, WEBSOCKET_POLICY_VIOLATION, "no trip to follow");
 }
 
 static enum err take_move(struct rider *rider, struct slice text, struct diag *diag)

@@ -3,6 +3,7 @@
 #include "api/access.h"
 #include "base/system.h"
 #include "base/timers.h"
+#include "net/websocket_frame.h"
 #include "node/suspensions.h"
 
 enum {
@@ -78,7 +79,7 @@ static void end(struct session *session, enum err err, const char *detail)
 {
     detach(session);
     send_error(session->sessions->api, session->socket, (struct slice){0}, err, detail);
-    websocket_close(session->socket, CLOSE_POLICY_VIOLATION, detail);
+    websocket_close(session->socket, WEBSOCKET_POLICY_VIOLATION, detail);
 }
 
 /* The oldest gives way, since it is most likely one that a phone has lost. */

@@ -4,7 +4,7 @@
 
 #include "api/call.h"
 
-enum { SOCKETS_PER_USER = 16, CLOSE_POLICY_VIOLATION = 1008 };
+enum { SOCKETS_PER_USER = 16 };
 
 struct session;
 

@@ -13,7 +13,7 @@ enum err command_sim(const struct settings *settings, struct diag *diag)
     options.search_timeout_ms = settings->search_timeout_ms;
     options.balance = settings->balance;
     options.trips = settings->load.trips;
-    options.hints = (struct trip_file_hints){settings->load.columns, settings->load.date_order};
+    options.hints = settings->load.hints;
     options.seed = settings->load.seed;
     options.json = settings->load.json;
     return study_run(&options, diag);

@@ -19,6 +19,7 @@ enum websocket_code {
     WEBSOCKET_UNSUPPORTED_DATA = 1003,
     WEBSOCKET_NO_CODE = 1005, /* Stands for a close frame with no payload. */
     WEBSOCKET_INVALID_TEXT = 1007,
+    WEBSOCKET_POLICY_VIOLATION = 1008,
     WEBSOCKET_TOO_BIG = 1009,
     WEBSOCKET_TRY_LATER = 1013,
 };

@@ -21,7 +21,7 @@ static bool is_written_by_dispatch(struct cell_key key)
         slice_eq(key.column, SLICE(SUSPENSIONS_COLUMN)))
         return slice_eq(key.row, BULLETIN_ROW);
     if (slice_eq(key.column, COLUMN_IDEMPOTENCY))
-        return slice_take_prefix(&key.row, SLICE("key_"));
+        return slice_take_prefix(&key.row, IDEMPOTENCY_ROW_PREFIX);
     if (slice_eq(key.column, COLUMN_REQUEST) || slice_eq(key.column, COLUMN_STATUS) ||
         slice_eq(key.column, COLUMN_ROUTE) || slice_eq(key.column, COLUMN_PAYMENT))
         return trip_id_parse(key.row, &trip);

@@ -22,7 +22,7 @@ struct slice idempotency_row(struct slice rider, struct slice key, struct arena 
     ASSERT(ok);
 
     scratch->len = 0;
-    buf_put(scratch, SLICE("key_"));
+    buf_put(scratch, IDEMPOTENCY_ROW_PREFIX);
     EVP_EncodeBlock((unsigned char *)buf_reserve(scratch, ROW_HASH_CHARS), hash, ROW_HASH_BYTES);
     scratch->len += ROW_HASH_CHARS;
     return arena_copy(arena, buf_slice(scratch));

@@ -84,8 +84,7 @@ static enum err play(const struct load_options *options, const struct trip_file 
 static enum err replay(const struct load_options *options, struct diag *diag)
 {
     struct trip_file file;
-    struct trip_file_hints hints = {options->columns, options->date_order};
-    TRY(trip_file_read(options->trips, hints, &file, diag));
+    TRY(trip_file_read(options->trips, options->hints, &file, diag));
 
     enum err err = OK;
     if (file.rides.len + file.traces == 0) {

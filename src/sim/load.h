@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "sim/trip_file.h"
 
 /* The settings table describes each of these, and holds it to its range. */
 struct load_options {
@@ -18,7 +19,8 @@ struct load_options {
     const char *token; /* Or NULL. */
 
     /* For a file. Text that was not given is NULL or empty. */
-    const char *trips, *columns, *date_order;
+    const char *trips;
+    struct trip_file_hints hints;
     bool inspect;
 
     /* For generated cities. The rate is requests a second, by the wall clock. */

@@ -48,8 +48,7 @@ static int64_t fleet_for(const struct trip_file *file)
 static enum err cast_from_file(struct show *show, struct diag *diag)
 {
     struct load_options *options = &show->options;
-    struct trip_file_hints hints = {options->columns, options->date_order};
-    TRY(trip_file_read(options->trips, hints, &show->file, diag));
+    TRY(trip_file_read(options->trips, options->hints, &show->file, diag));
 
     struct buf report = {0};
     trip_report_text(&show->file, &report);

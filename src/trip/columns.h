@@ -17,6 +17,7 @@
 
 /* In the row named by the hash of a rider's id and key. */
 #define COLUMN_IDEMPOTENCY SLICE("idempotency")
+#define IDEMPOTENCY_ROW_PREFIX SLICE("key_")
 
 /* Ids of riders and drivers can name a row. */
 enum { PERSON_ID_MAX = CELL_ROW_MAX };

@@ -173,7 +173,8 @@ static struct role role_of(const struct cell *cell, struct arena *arena)
             trip_id_format(claim.trip, arena_alloc(arena, sizeof(struct trip_name)));
         return (struct role){(int64_t)cell->key.ref, TRIP_NONE, trip, claim.status_ref};
     }
-    if (slice_eq(cell->key.column, COLUMN_IDEMPOTENCY) && slice_take_prefix(&row, SLICE("key_"))) {
+    if (slice_eq(cell->key.column, COLUMN_IDEMPOTENCY) &&
+        slice_take_prefix(&row, IDEMPOTENCY_ROW_PREFIX)) {
         struct slice trip = json_slice(yyjson_obj_get(json_parse(cell->body, arena), "trip_uuid"));
         return (struct role){.other_row = trip, .other_ref = trip.len > 0};
     }
