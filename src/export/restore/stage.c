@@ -1,9 +1,8 @@
 #include "export/restore/stage.h"
 
-#include <sqlite3.h>
-
 #include "base/json_read.h"
 #include "base/mem.h"
+#include "store/sqlite/scratch.h"
 #include "trip/claim.h"
 
 enum statement {
@@ -48,7 +47,7 @@ _Static_assert(TRIP_REQUESTED == 1 && TRIP_OFFERED == 2 && TRIP_IN_TRANSIT == 5,
 
 /* The cache takes 64 MB, and so does each of the two sorts that may run at once. */
 static const char tables[] =
-    "PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE; PRAGMA cache_size = -65536; BEGIN;"
+    "PRAGMA cache_size = -65536;"
     "CREATE TABLE cells (row, col, ref, is_deleted, at, shard, added_id,"
     "  step, state, other_row, other_ref, body, UNIQUE (row, col, ref));"
     "CREATE TABLE ids (shard, id, PRIMARY KEY (shard, id)) WITHOUT ROWID;"
@@ -101,9 +100,8 @@ static const char *const sql[STATEMENTS] = {
 };
 
 struct stage {
-    sqlite3 *handle;
+    struct scratch scratch;
     sqlite3_stmt *statements[STATEMENTS];
-    int code;           /* Of the first failure. */
     struct arena roles; /* Scratch. */
     struct arena given; /* Holds the cell that stage_next() gave. */
 };
@@ -111,20 +109,13 @@ struct stage {
 struct stage *stage_new(void)
 {
     struct stage *stage = NEW(struct stage);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    stage->code = sqlite3_open_v2("", &stage->handle, flags, NULL);
-    if (stage->code == SQLITE_OK)
-        stage->code = sqlite3_exec(stage->handle, tables, NULL, NULL, NULL);
-    for (size_t i = 0; i < STATEMENTS && stage->code == SQLITE_OK; i++)
-        stage->code = sqlite3_prepare_v2(stage->handle, sql[i], -1, &stage->statements[i], NULL);
+    scratch_init(&stage->scratch, tables, sql, stage->statements, STATEMENTS);
     return stage;
 }
 
 void stage_free(struct stage *stage)
 {
-    for (size_t i = 0; i < STATEMENTS; i++)
-        sqlite3_finalize(stage->statements[i]);
-    sqlite3_close(stage->handle);
+    scratch_fini(&stage->scratch);
     arena_fini(&stage->roles);
     arena_fini(&stage->given);
     free(stage);
@@ -132,20 +123,7 @@ void stage_free(struct stage *stage)
 
 enum err stage_check(const struct stage *stage, struct diag *diag)
 {
-    if (stage->code != SQLITE_OK)
-        return FAIL(diag, ERR_UNAVAILABLE, "the restore's temporary file, under $TMPDIR: %s",
-                    sqlite3_errstr(stage->code));
-    return OK;
-}
-
-static bool step(struct stage *stage, sqlite3_stmt *statement)
-{
-    if (stage->code != SQLITE_OK)
-        return false;
-    if (sqlite3_step(statement) == SQLITE_ROW)
-        return true;
-    stage->code = sqlite3_reset(statement);
-    return false;
+    return scratch_check(&stage->scratch, "restore", diag);
 }
 
 static struct role role_in_trip(const struct cell *cell, struct arena *arena)
@@ -210,8 +188,8 @@ static bool insert(struct stage *stage, enum statement which, const struct cell 
     bind_bytes(statement, OTHER_ROW, role.other_row);
     sqlite3_bind_int64(statement, OTHER_REF, role.other_ref);
     bind_bytes(statement, BODY, cell->body);
-    step(stage, statement);
-    return sqlite3_changes(stage->handle) > 0;
+    scratch_step(&stage->scratch, statement);
+    return sqlite3_changes(stage->scratch.handle) > 0;
 }
 
 static struct slice copy_bytes(sqlite3_stmt *row, enum field field, struct arena *arena)
@@ -223,7 +201,7 @@ static struct slice copy_bytes(sqlite3_stmt *row, enum field field, struct arena
 
 static bool fetch(struct stage *stage, sqlite3_stmt *row, struct arena *arena, struct cell *out)
 {
-    if (!step(stage, row))
+    if (!scratch_step(&stage->scratch, row))
         return false;
     arena_clear(arena);
     *out = (struct cell){
@@ -242,10 +220,10 @@ enum arrival stage_add(struct stage *stage, const struct cell *cell)
     sqlite3_stmt *note = stage->statements[NOTE_ID];
     sqlite3_bind_int64(note, 1, cell->shard);
     sqlite3_bind_int64(note, 2, (int64_t)cell->added_id);
-    step(stage, note);
+    scratch_step(&stage->scratch, note);
 
     struct cell held;
-    if (stage->code != SQLITE_OK || insert(stage, ADD, cell) ||
+    if (stage->scratch.code != SQLITE_OK || insert(stage, ADD, cell) ||
         !fetch(stage, bind_key(stage, COMPARE, cell->key), &stage->roles, &held))
         return ARRIVAL_NEW;
     if (held.is_deleted == cell->is_deleted && slice_eq(held.body, cell->body))
@@ -257,18 +235,18 @@ enum arrival stage_add(struct stage *stage, const struct cell *cell)
 
 bool stage_add_made(struct stage *stage, const struct cell *cell)
 {
-    return insert(stage, ADD, cell) && stage->code == SQLITE_OK;
+    return insert(stage, ADD, cell) && stage->scratch.code == SQLITE_OK;
 }
 
 void stage_remove(struct stage *stage, struct cell_key key)
 {
-    step(stage, bind_key(stage, REMOVE, key));
+    scratch_step(&stage->scratch, bind_key(stage, REMOVE, key));
 }
 
 bool stage_next_gap(struct stage *stage, uint32_t *shard, uint64_t *first, uint64_t *last)
 {
     sqlite3_stmt *row = stage->statements[GAPS];
-    if (!step(stage, row))
+    if (!scratch_step(&stage->scratch, row))
         return false;
     *shard = (uint32_t)sqlite3_column_int64(row, 0);
     *first = (uint64_t)sqlite3_column_int64(row, 1);
@@ -278,14 +256,14 @@ bool stage_next_gap(struct stage *stage, uint32_t *shard, uint64_t *first, uint6
 
 bool stage_is_sharded(struct stage *stage)
 {
-    bool is_sharded = step(stage, stage->statements[SHARDED]);
+    bool is_sharded = scratch_step(&stage->scratch, stage->statements[SHARDED]);
     sqlite3_reset(stage->statements[SHARDED]);
     return is_sharded;
 }
 
 bool stage_next(struct stage *stage, enum stage_list list, struct cell *out)
 {
-    if (!step(stage, stage->statements[list]))
+    if (!scratch_step(&stage->scratch, stage->statements[list]))
         return false;
     sqlite3_bind_int64(stage->statements[FETCH], 1,
                        sqlite3_column_int64(stage->statements[list], 0));

@@ -1,6 +1,6 @@
 #include "feed/audit/ledger.h"
 
-#include <sqlite3.h>
+#include "store/sqlite/scratch.h"
 
 enum statement { ADD_CLAIM, ADD_OUTCOME, CLAIMS, UNBACKED, STATEMENT_COUNT };
 
@@ -10,7 +10,7 @@ enum { RELEASED = SHARED_COLUMNS, IS_SETTLED };
 
 /* The cache takes 32 MB, and so does each of the two sorts that may run at once. */
 static const char tables[] =
-    "PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE; PRAGMA cache_size = -32768; BEGIN;"
+    "PRAGMA cache_size = -32768;"
     "CREATE TABLE claims (trip, status_ref, driver, claim_ref, written);"
     "CREATE TABLE outcomes (trip, status_ref, driver, claim_ref, written, released, is_settled,"
     "  PRIMARY KEY (trip, status_ref)) WITHOUT ROWID";
@@ -28,28 +28,19 @@ static const char *const sql[STATEMENT_COUNT] = {
 };
 
 struct ledger {
-    sqlite3 *handle;
+    struct scratch scratch;
     sqlite3_stmt *statements[STATEMENT_COUNT];
-    int code; /* Of the first failure. */
 };
 
 static enum err check(const struct ledger *ledger, struct diag *diag)
 {
-    if (ledger->code != SQLITE_OK)
-        return FAIL(diag, ERR_UNAVAILABLE, "the audit's temporary file, under $TMPDIR: %s",
-                    sqlite3_errstr(ledger->code));
-    return OK;
+    return scratch_check(&ledger->scratch, "audit", diag);
 }
 
 enum err ledger_open(struct ledger **out, struct diag *diag)
 {
     struct ledger *ledger = NEW(struct ledger);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    ledger->code = sqlite3_open_v2("", &ledger->handle, flags, NULL);
-    if (ledger->code == SQLITE_OK)
-        ledger->code = sqlite3_exec(ledger->handle, tables, NULL, NULL, NULL);
-    for (size_t i = 0; i < STATEMENT_COUNT && ledger->code == SQLITE_OK; i++)
-        ledger->code = sqlite3_prepare_v2(ledger->handle, sql[i], -1, &ledger->statements[i], NULL);
+    scratch_init(&ledger->scratch, tables, sql, ledger->statements, STATEMENT_COUNT);
 
     enum err err = check(ledger, diag);
     if (err == OK)
@@ -61,20 +52,8 @@ enum err ledger_open(struct ledger **out, struct diag *diag)
 
 void ledger_close(struct ledger *ledger)
 {
-    for (size_t i = 0; i < STATEMENT_COUNT; i++)
-        sqlite3_finalize(ledger->statements[i]);
-    sqlite3_close(ledger->handle);
+    scratch_fini(&ledger->scratch);
     free(ledger);
-}
-
-static bool step(struct ledger *ledger, sqlite3_stmt *statement)
-{
-    if (ledger->code != SQLITE_OK)
-        return false;
-    if (sqlite3_step(statement) == SQLITE_ROW)
-        return true;
-    ledger->code = sqlite3_reset(statement);
-    return false;
 }
 
 static void bind_bytes(sqlite3_stmt *insert, int column, const void *data, size_t len)
@@ -90,7 +69,7 @@ static void insert_record(struct ledger *ledger, sqlite3_stmt *insert,
     bind_bytes(insert, DRIVER, record->driver.data, record->driver.len);
     sqlite3_bind_int64(insert, CLAIM_REF + 1, (int64_t)record->ref);
     bind_bytes(insert, WRITTEN, &record->written, sizeof record->written);
-    step(ledger, insert);
+    scratch_step(&ledger->scratch, insert);
 }
 
 void ledger_add_claim(struct ledger *ledger, const struct claim_record *record)
@@ -140,7 +119,7 @@ enum err ledger_each_claim(struct ledger *ledger,
                                          const struct outcome *outcome),
                            void *context, struct diag *diag)
 {
-    for (sqlite3_stmt *row = ledger->statements[CLAIMS]; step(ledger, row);) {
+    for (sqlite3_stmt *row = ledger->statements[CLAIMS]; scratch_step(&ledger->scratch, row);) {
         struct outcome claim = outcome_at(row, 0);
         struct outcome outcome = outcome_at(row, SHARED_COLUMNS);
         visit(context,
@@ -154,7 +133,7 @@ enum err ledger_each_unbacked(struct ledger *ledger,
                               void (*visit)(void *context, const struct outcome *offer),
                               void *context, struct diag *diag)
 {
-    for (sqlite3_stmt *row = ledger->statements[UNBACKED]; step(ledger, row);) {
+    for (sqlite3_stmt *row = ledger->statements[UNBACKED]; scratch_step(&ledger->scratch, row);) {
         struct outcome offer = outcome_at(row, 0);
         visit(context, &offer);
     }
