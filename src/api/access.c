@@ -1,7 +1,7 @@
 #include "api/access.h"
 
 #include "api/keyring.h"
-#include "api/pace.h"
+#include "api/ration.h"
 #include "base/limit_hits.h"
 #include "base/system.h"
 #include "node/suspensions.h"
@@ -52,7 +52,7 @@ enum err access_check_user(struct api *api, const struct identity *who, struct d
 {
     if (!is_user(who))
         return OK;
-    if (api->pace != NULL && !pace_admit(api->pace, who, 1, system_steady_us())) {
+    if (api->calls != NULL && !ration_admit(api->calls, who, 1, system_steady_us())) {
         limit_hit(LIMIT_RATE);
         return FAIL(diag, ERR_TOO_OFTEN, "expected at most %g calls a second from one user",
                     api->access->user_rate);
@@ -65,21 +65,22 @@ enum err access_check_user(struct api *api, const struct identity *who, struct d
 
 void access_charge_items(struct api *api, const struct identity *who, size_t count)
 {
-    if (is_user(who) && api->pace != NULL && count >= ITEMS_PER_CALL)
-        pace_charge(api->pace, who, (uint32_t)(count / ITEMS_PER_CALL), system_steady_us());
+    if (is_user(who) && api->calls != NULL && count >= ITEMS_PER_CALL)
+        ration_charge(api->calls, who, (uint32_t)(count / ITEMS_PER_CALL), system_steady_us());
 }
 
 bool access_is_in_debt(struct api *api, const struct identity *who)
 {
-    return is_user(who) && api->pace != NULL && !pace_admit(api->pace, who, 0, system_steady_us());
+    return is_user(who) && api->calls != NULL &&
+           !ration_admit(api->calls, who, 0, system_steady_us());
 }
 
 /* At the rate of other calls, one rider could have a whole fleet on its way within a minute. */
 enum err access_check_booking(struct call *call)
 {
-    struct pace *bookings = call->api->bookings;
+    struct ration *bookings = call->api->bookings;
     if (!is_user(call->who) || bookings == NULL ||
-        pace_admit(bookings, call->who, 1, system_steady_us()))
+        ration_admit(bookings, call->who, 1, system_steady_us()))
         return OK;
     limit_hit(LIMIT_RATE);
     return FAIL(&call->diag, ERR_TOO_OFTEN,

@@ -5,8 +5,8 @@
 #include "api/handlers.h"
 #include "api/keyring.h"
 #include "api/origin.h"
-#include "api/pace.h"
 #include "api/pseudonyms.h"
+#include "api/ration.h"
 #include "api/routes.h"
 #include "api/session.h"
 #include "base/log.h"
@@ -96,8 +96,9 @@ struct api *api_new(uv_loop_t *loop, struct node *node, struct finder *finder,
         api->pseudonyms = pseudonyms_new(keyring_key(api->keyring));
     }
     if (access->user_rate > 0) {
-        api->pace = pace_new(access->user_rate, access->user_rate * BURST_SECONDS, system_random());
-        api->bookings = pace_new(BOOKINGS_PER_MINUTE / 60.0, BOOKINGS_AT_ONCE, system_random());
+        api->calls =
+            ration_new(access->user_rate, access->user_rate * BURST_SECONDS, system_random());
+        api->bookings = ration_new(BOOKINGS_PER_MINUTE / 60.0, BOOKINGS_AT_ONCE, system_random());
     }
     api->sessions = sessions_new(loop, api);
     api->riders = riders_new(loop, api);
@@ -119,7 +120,7 @@ void api_close(struct api *api)
 void api_free(struct api *api)
 {
     sessions_free(api->sessions);
-    free(api->pace);
+    free(api->calls);
     free(api->bookings);
     pseudonyms_free(api->pseudonyms);
     keyring_free(api->keyring);

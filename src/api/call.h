@@ -8,9 +8,9 @@ struct api {
     struct node *node;
     struct finder *finder;
     const struct access_options *access;
-    struct keyring *keyring;       /* NULL without a secret, */
-    struct pseudonyms *pseudonyms; /* as is this. */
-    struct pace *pace, *bookings;  /* NULL without a limit. */
+    struct keyring *keyring;         /* NULL without a secret, */
+    struct pseudonyms *pseudonyms;   /* as is this. */
+    struct ration *calls, *bookings; /* NULL without a limit. */
     struct sessions *sessions;
     struct riders *riders;
     uv_loop_t *loop;

@@ -108,7 +108,7 @@ enum err binlog_open(const char *url, const struct mysql_options *options, struc
     struct binlog *binlog = NEW(struct binlog);
     binlog->session.patience_ms = PATIENCE_MS;
     binlog->session.primary = &binlog->primary;
-    enum err err = dialer_init(&binlog->session.dialer, url, options, diag);
+    enum err err = dialler_init(&binlog->session.dialler, url, options, diag);
     if (err == OK)
         err = subscribe(binlog, diag);
     if (binlog->session.last_error == ER_SPECIFIC_ACCESS_DENIED_ERROR)

@@ -14,7 +14,7 @@ struct audit {
     struct audit_totals *totals;
     struct pager pager;
     struct cut cut;
-    struct ledger *ledger;
+    struct docket *docket;
     struct claim_audit claims;
     uint64_t claims_judged;
     bool is_cut_confirmed; /* Since the last page was read. */
@@ -62,7 +62,7 @@ static enum err check_cell(struct audit *audit, struct trip_audit *trips, const 
     audit->totals->claims++;
     if (!slice_eq(cell->body, CLAIM_VOID))
         TRY(claim_parse(cell, &audit->pager.arena, &record.claim, why));
-    ledger_add_claim(audit->ledger, &record);
+    docket_add_claim(audit->docket, &record);
     return OK;
 }
 
@@ -114,15 +114,15 @@ static enum err judge(struct audit *audit, struct diag *diag)
 
     for (uint32_t shard = 0; shard < audit->shards->count; shard++) {
         struct trip_audit trips;
-        trip_audit_init(&trips, audit->ledger, audit->totals);
+        trip_audit_init(&trips, audit->docket, audit->totals);
         enum err err = read_shard(audit, shard, &trips);
         trip_audit_fini(&trips);
         TRY(err);
     }
     if (map->unowned + map->contested > 0)
         return OK; /* With rows left out, every claim on them would look like a breach. */
-    TRY(ledger_each_claim(audit->ledger, on_claim, audit, diag));
-    return ledger_each_unbacked(audit->ledger, on_unbacked, audit, diag);
+    TRY(docket_each_claim(audit->docket, on_claim, audit, diag));
+    return docket_each_unbacked(audit->docket, on_unbacked, audit, diag);
 }
 
 enum err audit_store(struct shards *shards, const struct audit_options *options,
@@ -132,10 +132,10 @@ enum err audit_store(struct shards *shards, const struct audit_options *options,
         struct audit audit = {shards, options, totals, .pager.diag = diag,
                               .claims.tolerance_ms = options->tolerance_ms};
         *totals = (struct audit_totals){0};
-        TRY(ledger_open(&audit.ledger, diag));
+        TRY(docket_open(&audit.docket, diag));
         enum err err = judge(&audit, diag);
         claim_audit_fini(&audit.claims);
-        ledger_close(audit.ledger);
+        docket_close(audit.docket);
         pager_fini(&audit.pager);
         if (err != OK || !audit.is_void)
             return err;

@@ -1,8 +1,8 @@
 /* Checks a store of any number of shards against the promises, also beside live servers.
  *
  * A row's cells are in order in the feed of the shard that has it, so each trip is judged as that
- * feed goes by. Claims tie rows together across shards: those go into a ledger on disk, and are
- * judged at the end. Memory holds one shard's open trips and the ledger's cache. */
+ * feed goes by. Claims tie rows together across shards: those go into a docket on disk, and are
+ * judged at the end. Memory holds one shard's open trips and the docket's cache. */
 #pragma once
 
 #include "store/shards.h"

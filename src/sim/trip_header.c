@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "sim/table.h"
+#include "sim/sheet.h"
 
 enum { TITLE_ROWS_MAX = 50, NAME_LEN_MAX = 64 };
 
@@ -72,7 +72,7 @@ static bool is_usual_name(struct slice name, enum column column)
 }
 
 /* The first field from `start` on that names `column`. */
-static size_t find_column(const struct search *search, const struct table_row *row,
+static size_t find_column(const struct search *search, const struct sheet_row *row,
                           enum column column, size_t start)
 {
     struct slice renamed = search->renamed[column];
@@ -83,7 +83,7 @@ static size_t find_column(const struct search *search, const struct table_row *r
     return COLUMN_ABSENT;
 }
 
-static enum err check_column(const struct search *search, const struct table_row *row,
+static enum err check_column(const struct search *search, const struct sheet_row *row,
                              enum column column)
 {
     const char *name = column_names[column];
@@ -108,7 +108,7 @@ static enum err check_column(const struct search *search, const struct table_row
     return OK;
 }
 
-static bool consider_row(void *context, const struct table_row *row)
+static bool consider_row(void *context, const struct sheet_row *row)
 {
     struct search *search = context;
     struct trip_header header = {search->separator, row->line, .width = row->count};
@@ -164,7 +164,7 @@ enum err trip_header_find(struct slice text, struct slice renames, struct trip_h
     for (const char *separator = ",;\t|"; *separator != '\0' && search.err != OK; separator++) {
         search.separator = *separator;
         search.rows_seen = 0;
-        (void)table_read(text, *separator, consider_row, &search, NULL);
+        (void)sheet_read(text, *separator, consider_row, &search, NULL);
     }
     *out = search.best;
     return search.err;

@@ -4,7 +4,7 @@
 
 #include "base/json_read.h"
 #include "sim/field.h"
-#include "sim/table.h"
+#include "sim/sheet.h"
 
 enum { RIDE_MAX_S = 24 * 3600 };
 
@@ -20,7 +20,7 @@ struct witness {
 
 struct reader {
     const struct trip_header *header;
-    const struct table_row *row;
+    const struct sheet_row *row;
     struct trip_file *file;
     enum date_order order;
     struct witness only[2]; /* By order: a date that reads no other way. */
@@ -29,7 +29,7 @@ struct reader {
 
 static struct slice field_of(const struct reader *reader, enum column column)
 {
-    return table_field(reader->row, reader->header->place[column]);
+    return sheet_field(reader->row, reader->header->place[column]);
 }
 
 /* Counts the current row as unusable, and returns false. */
@@ -134,7 +134,7 @@ static void read_trace(struct reader *reader, int64_t start_s)
     yyjson_doc_free(document);
 }
 
-static bool read_row(void *context, const struct table_row *row)
+static bool read_row(void *context, const struct sheet_row *row)
 {
     struct reader *reader = context;
     reader->row = row;
@@ -166,7 +166,7 @@ static void examine_date(struct reader *reader, enum column column)
     }
 }
 
-static bool examine_row(void *context, const struct table_row *row)
+static bool examine_row(void *context, const struct sheet_row *row)
 {
     struct reader *reader = context;
     reader->row = row;
@@ -180,7 +180,7 @@ static bool examine_row(void *context, const struct table_row *row)
 /* One day over 12, anywhere in the file, settles the order for all of it. */
 static enum err learn_date_order(struct reader *reader, struct slice text, struct diag *diag)
 {
-    TRY(table_read(text, reader->header->separator, examine_row, reader, diag));
+    TRY(sheet_read(text, reader->header->separator, examine_row, reader, diag));
     const struct witness *day_first = &reader->only[DATE_DAY_FIRST];
     const struct witness *month_first = &reader->only[DATE_MONTH_FIRST];
     if (day_first->line != 0 && month_first->line != 0)
@@ -208,5 +208,5 @@ enum err trip_rows_read(struct slice text, const struct trip_header *header,
     else if (!slice_eq_nocase(date_order, SLICE("dmy")))
         return FAIL(diag, ERR_INVALID, "--date-order %.*s: expected dmy or mdy",
                     SLICE_ARG(date_order));
-    return table_read(text, header->separator, read_row, &reader, diag);
+    return sheet_read(text, header->separator, read_row, &reader, diag);
 }

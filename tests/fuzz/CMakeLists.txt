@@ -34,6 +34,6 @@ fuzz_target(sockets USES live
 fuzz_target(stored USES node SOURCES export/cell_line.c export/trip_document.c)
 fuzz_target(token USES api)
 fuzz_target(trip_file USES geo
-    SOURCES sim/field.c sim/table.c sim/trip_file.c sim/trip_header.c sim/trip_rows.c)
+    SOURCES sim/field.c sim/sheet.c sim/trip_file.c sim/trip_header.c sim/trip_rows.c)
 target_link_libraries(fuzz_trip_file PRIVATE csv)
 fuzz_target(websocket USES net)

@@ -2,7 +2,7 @@
  * before the next was made, then no driver has ever had two trips. */
 #pragma once
 
-#include "feed/audit/ledger.h"
+#include "feed/audit/docket.h"
 
 /* Set the tolerance; the rest starts zeroed. */
 struct claim_audit {
@@ -16,6 +16,6 @@ struct claim_audit {
 
 void claim_audit_fini(struct claim_audit *audit);
 
-/* Takes claims in the ledger's order. An error is a breach, after which the audit can go on. */
+/* Takes claims in the docket's order. An error is a breach, after which the audit can go on. */
 enum err claim_audit_check(struct claim_audit *audit, const struct claim_record *record,
                            const struct outcome *outcome, struct diag *diag);

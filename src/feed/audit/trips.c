@@ -7,7 +7,7 @@
 struct open_trip {
     struct map_link link;
     struct trip_id id;
-    struct ledger *ledger;
+    struct docket *docket;
     bool has_request;
     struct trip_status status;
     char *status_text;
@@ -25,7 +25,7 @@ static void file_offer(struct open_trip *trip, struct moment released)
 {
     trip->offer.released = released;
     if (trip->offer.driver.len > 0)
-        ledger_add_outcome(trip->ledger, &trip->offer);
+        docket_add_outcome(trip->docket, &trip->offer);
     free(trip->offer_text);
     trip->offer_text = NULL;
     trip->offer = (struct outcome){0};
@@ -40,9 +40,9 @@ static void release(struct map_link *link)
     free(trip);
 }
 
-void trip_audit_init(struct trip_audit *audit, struct ledger *ledger, struct audit_totals *totals)
+void trip_audit_init(struct trip_audit *audit, struct docket *docket, struct audit_totals *totals)
 {
-    *audit = (struct trip_audit){.ledger = ledger, .totals = totals};
+    *audit = (struct trip_audit){.docket = docket, .totals = totals};
     map_init(&audit->open, key_of, system_random());
 }
 
@@ -58,7 +58,7 @@ static struct open_trip *get(struct trip_audit *audit, struct trip_id id)
         return CONTAINER_OF(link, struct open_trip, link);
     struct open_trip *trip = NEW(struct open_trip);
     trip->id = id;
-    trip->ledger = audit->ledger;
+    trip->docket = audit->docket;
     map_insert(&audit->open, &trip->link);
     return trip;
 }
@@ -97,7 +97,7 @@ static void note_outcome(struct open_trip *trip, const struct trip_status *next,
         trip->offer.claim_ref = next->claim;
         trip->offer_text = slice_own((struct slice *[]){&trip->offer.driver}, 1);
     } else if (trip->status.state == TRIP_REQUESTED) {
-        ledger_add_outcome(trip->ledger, &outcome);
+        docket_add_outcome(trip->docket, &outcome);
     }
 }
 

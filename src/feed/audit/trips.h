@@ -3,18 +3,18 @@
 
 #include "base/map.h"
 #include "feed/audit.h"
-#include "feed/audit/ledger.h"
+#include "feed/audit/docket.h"
 
-/* Borrows the ledger, which gets every outcome, and the totals. */
+/* Borrows the docket, which gets every outcome, and the totals. */
 struct trip_audit {
     struct map open;
-    struct ledger *ledger;
+    struct docket *docket;
     struct audit_totals *totals;
 };
 
-void trip_audit_init(struct trip_audit *audit, struct ledger *ledger, struct audit_totals *totals);
+void trip_audit_init(struct trip_audit *audit, struct docket *docket, struct audit_totals *totals);
 
-/* Hands the ledger the offers that still bind. */
+/* Hands the docket the offers that still bind. */
 void trip_audit_fini(struct trip_audit *audit);
 
 /* Takes any cell. An error is a breach, after which the audit can go on. */

@@ -148,7 +148,7 @@ void crowd_tick(struct crowd *crowd, int64_t now_us)
     }
 }
 
-const struct ride *crowd_hear(struct crowd *crowd, const struct trip_event *event)
+const struct ride *crowd_hear(struct crowd *crowd, const struct trip_notice *event)
 {
     static const enum count counted_as[NEWS_KINDS] = {
         [NEWS_OFFERED] = COUNT_OFFERED,

@@ -15,7 +15,7 @@ void crowd_free(struct crowd *crowd);
 void crowd_tick(struct crowd *crowd, int64_t now_us);
 
 /* Returns the ride that the event is about, if it is one of ours and goes on. */
-const struct ride *crowd_hear(struct crowd *crowd, const struct trip_event *event);
+const struct ride *crowd_hear(struct crowd *crowd, const struct trip_notice *event);
 
 /* Whether every ride has been sent and answered. */
 bool crowd_has_booked(const struct crowd *crowd);

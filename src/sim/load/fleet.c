@@ -144,12 +144,12 @@ static void on_answered(struct post *post, bool succeeded)
     }
 }
 
-static bool is_repeat(const struct job *job, const struct trip_event *offer)
+static bool is_repeat(const struct job *job, const struct trip_notice *offer)
 {
     return job != NULL && job->ref_key == offer->ref_key && slice_eq(trip_of(job), offer->trip);
 }
 
-void fleet_offer(struct fleet *fleet, const struct trip_event *offer, const struct ride *ride)
+void fleet_offer(struct fleet *fleet, const struct trip_notice *offer, const struct ride *ride)
 {
     uint64_t driver;
     if (!run_read_id(fleet->run, offer->driver, &driver) ||

@@ -19,7 +19,7 @@ int64_t fleet_online_us(const struct fleet *fleet);
 void fleet_tick(struct fleet *fleet, int64_t now_us);
 
 /* Takes the offer, if it is to one of our drivers. `ride` is NULL for somebody else's trip. */
-void fleet_offer(struct fleet *fleet, const struct trip_event *offer, const struct ride *ride);
+void fleet_offer(struct fleet *fleet, const struct trip_notice *offer, const struct ride *ride);
 
 /* Whether no driver has an offer or a trip. */
 bool fleet_is_idle(const struct fleet *fleet);

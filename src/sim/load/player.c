@@ -40,7 +40,7 @@ struct player {
 
 /* Drivers serve other people's trips as well, which clears those that an earlier run left. They
  * take no more once our own are over, or a busy server would keep the run alive for ever. */
-static void on_event(void *context, const struct trip_event *event)
+static void on_event(void *context, const struct trip_notice *event)
 {
     struct player *player = context;
     if (player->crowd == NULL || player->phase == CONNECTING)

@@ -43,7 +43,7 @@ static void read_event(struct watcher *watcher, yyjson_val *object)
 {
     yyjson_val *trip = yyjson_obj_get(object, "trip");
     struct slice state = json_slice(yyjson_obj_get(object, "state"));
-    struct trip_event event = {
+    struct trip_notice event = {
         .trip = json_slice(yyjson_obj_get(object, "trip_uuid")),
         .ref_key = yyjson_get_uint(yyjson_obj_get(object, "ref_key")),
         .rider = json_slice(yyjson_obj_get(trip, "rider_uuid")),

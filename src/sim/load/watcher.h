@@ -7,7 +7,7 @@
 enum trip_news { NEWS_OFFERED, NEWS_BILLED, NEWS_UNFULFILLED, NEWS_CANCELLED, NEWS_KINDS };
 
 /* Borrowed, until the handler returns. An event may come twice. */
-struct trip_event {
+struct trip_notice {
     enum trip_news news;
     struct slice trip, rider;
     uint64_t ref_key;
@@ -16,7 +16,7 @@ struct trip_event {
     struct point pickup, dropoff;
 };
 
-typedef void watcher_handler(void *context, const struct trip_event *event);
+typedef void watcher_handler(void *context, const struct trip_notice *event);
 
 struct watcher *watcher_new(struct run *run, watcher_handler *handle, void *context);
 void watcher_free(struct watcher *watcher);

@@ -7,17 +7,17 @@
 /* A server that is silent for this long in a login is taken for dead. */
 static const unsigned login_timeout_s = 2;
 
-enum err dialer_init(struct dialer *dialer, const char *url, const struct mysql_options *options,
-                     struct diag *diag)
+enum err dialler_init(struct dialler *dialler, const char *url, const struct mysql_options *options,
+                      struct diag *diag)
 {
     const char *tls = options->tls != NULL ? options->tls : "auto";
     if (strcmp(tls, "auto") != 0 && strcmp(tls, "on") != 0 && strcmp(tls, "off") != 0)
         return FAIL(diag, ERR_INVALID, "--mysql-tls: expected auto, on or off");
     if (strcmp(tls, "off") == 0 && options->ca_file != NULL)
         return FAIL(diag, ERR_INVALID, "--mysql-ca has no use with --mysql-tls off");
-    dialer->options = *options;
-    dialer->options.tls = tls;
-    return mysql_url_parse(url, &dialer->url, diag);
+    dialler->options = *options;
+    dialler->options.tls = tls;
+    return mysql_url_parse(url, &dialler->url, diag);
 }
 
 static bool is_loopback(const char *name)
@@ -59,16 +59,16 @@ static MYSQL *new_handle(const struct mysql_options *options, my_bool has_tls)
 }
 
 /* Gives a handle to close, whatever the result. */
-static enum err log_in(const struct dialer *dialer, const struct mysql_host *host, MYSQL **out,
+static enum err log_in(const struct dialler *dialler, const struct mysql_host *host, MYSQL **out,
                        struct diag *diag)
 {
-    const struct mysql_url *url = &dialer->url;
+    const struct mysql_url *url = &dialler->url;
     const char *password = url->password;
-    if (password[0] == '\0' && dialer->options.password != NULL)
-        password = dialer->options.password;
-    bool has_tls = needs_tls(&dialer->options, host);
+    if (password[0] == '\0' && dialler->options.password != NULL)
+        password = dialler->options.password;
+    bool has_tls = needs_tls(&dialler->options, host);
 
-    MYSQL *handle = *out = new_handle(&dialer->options, has_tls);
+    MYSQL *handle = *out = new_handle(&dialler->options, has_tls);
     if (mysql_real_connect(handle, host->name, url->user, password, url->database, host->port, NULL,
                            CLIENT_MULTI_STATEMENTS) == NULL)
         return FAIL(diag, ERR_UNAVAILABLE, "%s", mysql_error(handle));
@@ -77,10 +77,10 @@ static enum err log_in(const struct dialer *dialer, const struct mysql_host *hos
     return OK;
 }
 
-bool dial_is_alive(const struct dialer *dialer, int host)
+bool dial_is_alive(const struct dialler *dialler, int host)
 {
     MYSQL *handle;
-    (void)log_in(dialer, &dialer->url.hosts[host], &handle, NULL);
+    (void)log_in(dialler, &dialler->url.hosts[host], &handle, NULL);
     unsigned code = mysql_errno(handle);
     mysql_close(handle);
     return code < CR_MIN_ERROR || code > CR_MAX_ERROR;
@@ -98,10 +98,10 @@ static enum err check_writable(MYSQL *handle, struct diag *diag)
     return is_writable ? OK : FAIL(diag, ERR_CONFLICT, "read_only is on");
 }
 
-static enum err dial_writable(const struct dialer *dialer, const struct mysql_host *host,
+static enum err dial_writable(const struct dialler *dialler, const struct mysql_host *host,
                               MYSQL **out, struct diag *diag)
 {
-    enum err err = log_in(dialer, host, out, diag);
+    enum err err = log_in(dialler, host, out, diag);
     if (err == OK)
         err = check_writable(*out, diag);
     if (err != OK)
@@ -109,15 +109,15 @@ static enum err dial_writable(const struct dialer *dialer, const struct mysql_ho
     return err;
 }
 
-enum err dial_primary(const struct dialer *dialer, MYSQL **out, int *host, struct diag *diag)
+enum err dial_primary(const struct dialler *dialler, MYSQL **out, int *host, struct diag *diag)
 {
-    const struct mysql_host *hosts = dialer->url.hosts;
+    const struct mysql_host *hosts = dialler->url.hosts;
     MYSQL *primary = NULL;
     struct diag why = {""};
-    for (int i = 0; i < (int)dialer->url.host_count; i++) {
+    for (int i = 0; i < (int)dialler->url.host_count; i++) {
         MYSQL *handle;
         struct diag fault;
-        enum err err = dial_writable(dialer, &hosts[i], &handle, &fault);
+        enum err err = dial_writable(dialler, &hosts[i], &handle, &fault);
         if (err == OK && primary != NULL) {
             mysql_close(primary);
             mysql_close(handle);
@@ -135,5 +135,5 @@ enum err dial_primary(const struct dialer *dialer, MYSQL **out, int *host, struc
     if (primary != NULL)
         return OK;
     return FAIL(diag, ERR_UNAVAILABLE, "%s%s",
-                dialer->url.host_count > 1 ? "no host is writable: " : "", why.text);
+                dialler->url.host_count > 1 ? "no host is writable: " : "", why.text);
 }

@@ -164,7 +164,7 @@ enum err mysql_open(const char *url, const struct mysql_options *options, enum d
     link->session.patience_ms = SESSION_PATIENCE_MS;
     link->session.primary = sibling != NULL ? link_of(sibling)->session.primary : &link->primary;
 
-    enum err err = dialer_init(&link->session.dialer, url, options, diag);
+    enum err err = dialler_init(&link->session.dialler, url, options, diag);
     if (err == OK)
         err = blame(&link->db, read_head_row(link, diag), diag);
     link_end_snapshot(link);

@@ -8,7 +8,7 @@ enum { SERVER_PACKET_MIN = 4 << 20 };
 
 static inline bool server_has_replicas(const struct session *session)
 {
-    return session->dialer.url.host_count > 1;
+    return session->dialler.url.host_count > 1;
 }
 
 /* Refuses, by name, a setting under which a commit could be lost. */

@@ -43,7 +43,7 @@ static int await_server(my_socket fd, my_bool is_read, int timeout_ms)
     short events = is_read ? POLLIN : POLLOUT;
     int64_t deadline_us = system_steady_us() + (int64_t)current->patience_ms * 1000;
     while (!is_ready(fd, events, SILENCE_MS))
-        if (system_steady_us() > deadline_us || !dial_is_alive(&current->dialer, current->host))
+        if (system_steady_us() > deadline_us || !dial_is_alive(&current->dialler, current->host))
             return is_ready(fd, events, 0);
     return 1;
 }
@@ -77,7 +77,7 @@ static enum err fail(struct session *session, struct diag *diag)
 enum err session_open(struct session *session, struct diag *diag)
 {
     session_close(session);
-    enum err err = dial_primary(&session->dialer, &session->handle, &session->host, diag);
+    enum err err = dial_primary(&session->dialler, &session->handle, &session->host, diag);
     *session->primary = err == OK ? session->host : NO_HOST;
     TRY(err);
     mysql_optionsv(session->handle, MARIADB_OPT_IO_WAIT, await_server);

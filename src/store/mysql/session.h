@@ -15,7 +15,7 @@ enum { SESSION_PATIENCE_MS = 10000, SESSION_DDL_PATIENCE_MS = 120000 };
 enum { NO_HOST = -1 };
 
 struct session {
-    struct dialer dialer;
+    struct dialler dialler;
     struct buf sql;
     int patience_ms;
     size_t packet_max;   /* A script must be shorter. */

@@ -1,4 +1,4 @@
-#include "feed/audit/ledger.h"
+#include "feed/audit/docket.h"
 
 #include "store/sqlite/scratch.h"
 
@@ -27,33 +27,33 @@ static const char *const sql[STATEMENT_COUNT] = {
         "EXCEPT SELECT trip, status_ref, driver, claim_ref FROM claims ORDER BY 1, 2, 3, 4",
 };
 
-struct ledger {
+struct docket {
     struct scratch scratch;
     sqlite3_stmt *statements[STATEMENT_COUNT];
 };
 
-static enum err check(const struct ledger *ledger, struct diag *diag)
+static enum err check(const struct docket *docket, struct diag *diag)
 {
-    return scratch_check(&ledger->scratch, "audit", diag);
+    return scratch_check(&docket->scratch, "audit", diag);
 }
 
-enum err ledger_open(struct ledger **out, struct diag *diag)
+enum err docket_open(struct docket **out, struct diag *diag)
 {
-    struct ledger *ledger = NEW(struct ledger);
-    scratch_init(&ledger->scratch, tables, sql, ledger->statements, STATEMENT_COUNT);
+    struct docket *docket = NEW(struct docket);
+    scratch_init(&docket->scratch, tables, sql, docket->statements, STATEMENT_COUNT);
 
-    enum err err = check(ledger, diag);
+    enum err err = check(docket, diag);
     if (err == OK)
-        *out = ledger;
+        *out = docket;
     else
-        ledger_close(ledger);
+        docket_close(docket);
     return err;
 }
 
-void ledger_close(struct ledger *ledger)
+void docket_close(struct docket *docket)
 {
-    scratch_fini(&ledger->scratch);
-    free(ledger);
+    scratch_fini(&docket->scratch);
+    free(docket);
 }
 
 static void bind_bytes(sqlite3_stmt *insert, int column, const void *data, size_t len)
@@ -61,7 +61,7 @@ static void bind_bytes(sqlite3_stmt *insert, int column, const void *data, size_
     sqlite3_bind_blob(insert, column + 1, data, (int)len, NULL);
 }
 
-static void insert_record(struct ledger *ledger, sqlite3_stmt *insert,
+static void insert_record(struct docket *docket, sqlite3_stmt *insert,
                           const struct claim_record *record)
 {
     bind_bytes(insert, TRIP, &record->claim.trip, sizeof record->claim.trip);
@@ -69,20 +69,20 @@ static void insert_record(struct ledger *ledger, sqlite3_stmt *insert,
     bind_bytes(insert, DRIVER, record->driver.data, record->driver.len);
     sqlite3_bind_int64(insert, CLAIM_REF + 1, (int64_t)record->ref);
     bind_bytes(insert, WRITTEN, &record->written, sizeof record->written);
-    scratch_step(&ledger->scratch, insert);
+    scratch_step(&docket->scratch, insert);
 }
 
-void ledger_add_claim(struct ledger *ledger, const struct claim_record *record)
+void docket_add_claim(struct docket *docket, const struct claim_record *record)
 {
-    insert_record(ledger, ledger->statements[ADD_CLAIM], record);
+    insert_record(docket, docket->statements[ADD_CLAIM], record);
 }
 
-void ledger_add_outcome(struct ledger *ledger, const struct outcome *outcome)
+void docket_add_outcome(struct docket *docket, const struct outcome *outcome)
 {
-    sqlite3_stmt *insert = ledger->statements[ADD_OUTCOME];
+    sqlite3_stmt *insert = docket->statements[ADD_OUTCOME];
     bind_bytes(insert, RELEASED, &outcome->released, sizeof outcome->released);
     sqlite3_bind_int(insert, IS_SETTLED + 1, outcome->written.is_settled);
-    insert_record(ledger, insert,
+    insert_record(docket, insert,
                   &(struct claim_record){outcome->driver, outcome->claim_ref, outcome->place,
                                          outcome->written});
 }
@@ -114,28 +114,28 @@ static struct outcome outcome_at(sqlite3_stmt *row, int first)
     return outcome;
 }
 
-enum err ledger_each_claim(struct ledger *ledger,
+enum err docket_each_claim(struct docket *docket,
                            void (*visit)(void *context, const struct claim_record *record,
                                          const struct outcome *outcome),
                            void *context, struct diag *diag)
 {
-    for (sqlite3_stmt *row = ledger->statements[CLAIMS]; scratch_step(&ledger->scratch, row);) {
+    for (sqlite3_stmt *row = docket->statements[CLAIMS]; scratch_step(&docket->scratch, row);) {
         struct outcome claim = outcome_at(row, 0);
         struct outcome outcome = outcome_at(row, SHARED_COLUMNS);
         visit(context,
               &(struct claim_record){claim.driver, claim.claim_ref, claim.place, claim.written},
               &outcome);
     }
-    return check(ledger, diag);
+    return check(docket, diag);
 }
 
-enum err ledger_each_unbacked(struct ledger *ledger,
+enum err docket_each_unbacked(struct docket *docket,
                               void (*visit)(void *context, const struct outcome *offer),
                               void *context, struct diag *diag)
 {
-    for (sqlite3_stmt *row = ledger->statements[UNBACKED]; scratch_step(&ledger->scratch, row);) {
+    for (sqlite3_stmt *row = docket->statements[UNBACKED]; scratch_step(&docket->scratch, row);) {
         struct outcome offer = outcome_at(row, 0);
         visit(context, &offer);
     }
-    return check(ledger, diag);
+    return check(docket, diag);
 }

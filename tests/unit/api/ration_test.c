@@ -1,4 +1,4 @@
-#include "api/pace.h"
+#include "api/ration.h"
 
 #include <stdlib.h>
 
@@ -19,7 +19,7 @@ static struct identity user(uint32_t number)
 TEST(each_user_has_a_token_bucket)
 {
     enum { USERS = 8, FULL_US = BURST * CALL_US };
-    struct pace *pace = pace_new(RATE, BURST, 1);
+    struct ration *ration = ration_new(RATE, BURST, 1);
     struct rng rng = {1};
     int64_t owed_us[USERS] = {0};
     int64_t now_us = 0;
@@ -37,27 +37,27 @@ TEST(each_user_has_a_token_bucket)
         bool is_charge = rng_below(&rng, 20) == 0;
         bool fits = owed_us[number] + cost_us <= FULL_US;
         if (is_charge)
-            pace_charge(pace, &who, calls, now_us);
+            ration_charge(ration, &who, calls, now_us);
         else
-            assert_int_equal(pace_admit(pace, &who, calls, now_us), fits);
+            assert_int_equal(ration_admit(ration, &who, calls, now_us), fits);
         owed_us[number] += is_charge || fits ? cost_us : 0;
         verdicts[fits]++;
     }
     assert_true(verdicts[false] > 1000 && verdicts[true] > 1000);
-    free(pace);
+    free(ration);
 }
 
 TEST(a_crowd_is_let_in_and_does_not_free_one_who_is_past_the_rate)
 {
-    struct pace *pace = pace_new(RATE, BURST, 1);
+    struct ration *ration = ration_new(RATE, BURST, 1);
     struct identity greedy = user(0);
-    assert_true(pace_admit(pace, &greedy, BURST, 0));
+    assert_true(ration_admit(ration, &greedy, BURST, 0));
     for (uint32_t number = 1; number < 1000000; number++) {
         struct identity who = user(number);
-        assert_true(pace_admit(pace, &who, 1, 0));
+        assert_true(ration_admit(ration, &who, 1, 0));
     }
-    assert_false(pace_admit(pace, &greedy, 1, 0));
-    free(pace);
+    assert_false(ration_admit(ration, &greedy, 1, 0));
+    free(ration);
 }
 
 int main(void)

@@ -23,21 +23,21 @@ struct claim_record {
     struct moment written;
 };
 
-struct ledger;
-enum err ledger_open(struct ledger **out, struct diag *diag);
-void ledger_close(struct ledger *ledger);
+struct docket;
+enum err docket_open(struct docket **out, struct diag *diag);
+void docket_close(struct docket *docket);
 
 /* Both copy. A failure is kept for the next call that can return one. */
-void ledger_add_claim(struct ledger *ledger, const struct claim_record *record);
-void ledger_add_outcome(struct ledger *ledger, const struct outcome *outcome);
+void docket_add_claim(struct docket *docket, const struct claim_record *record);
+void docket_add_outcome(struct docket *docket, const struct outcome *outcome);
 
 /* Visits the claims by driver and ref. `outcome` is zeroed for one that is pending. */
-enum err ledger_each_claim(struct ledger *ledger,
+enum err docket_each_claim(struct docket *docket,
                            void (*visit)(void *context, const struct claim_record *record,
                                          const struct outcome *outcome),
                            void *context, struct diag *diag);
 
 /* Visits the settled offers whose claim is absent or names something else, without moments. */
-enum err ledger_each_unbacked(struct ledger *ledger,
+enum err docket_each_unbacked(struct docket *docket,
                               void (*visit)(void *context, const struct outcome *offer),
                               void *context, struct diag *diag);

@@ -1,4 +1,4 @@
-#include "sim/table.h"
+#include "sim/sheet.h"
 
 #include <csv.h>
 
@@ -6,7 +6,7 @@
 #include "base/mem.h"
 
 struct reader {
-    bool (*visit)(void *context, const struct table_row *row);
+    bool (*visit)(void *context, const struct sheet_row *row);
     void *context;
     VEC(struct slice) fields;
     struct arena arena;
@@ -26,7 +26,7 @@ static void on_row_end(int terminator, void *context)
 {
     (void)terminator;
     struct reader *reader = context;
-    struct table_row row = {reader->fields.items, reader->fields.len, reader->row_line};
+    struct sheet_row row = {reader->fields.items, reader->fields.len, reader->row_line};
     while (row.count > 0 && row.fields[row.count - 1].len == 0)
         row.count--;
     if (row.count > 0)
@@ -50,8 +50,8 @@ static struct slice take_line(struct slice *text)
     return line;
 }
 
-enum err table_read(struct slice text, char separator,
-                    bool (*visit)(void *context, const struct table_row *row), void *context,
+enum err sheet_read(struct slice text, char separator,
+                    bool (*visit)(void *context, const struct sheet_row *row), void *context,
                     struct diag *diag)
 {
     struct reader reader = {.visit = visit, .context = context};
