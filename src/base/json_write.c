@@ -50,6 +50,14 @@ void json_put_string_or_null(struct buf *out, struct slice text)
         json_put_string(out, text);
 }
 
+void json_put_int_or_null(struct buf *out, int64_t value)
+{
+    if (value == 0)
+        buf_put(out, SLICE("null"));
+    else
+        buf_put_int(out, value);
+}
+
 void json_put_hex(struct buf *out, uint64_t value)
 {
     buf_put_char(out, '"');

@@ -47,6 +47,9 @@ void json_put_string(struct buf *out, struct slice text);
 /* Writes null for empty text. */
 void json_put_string_or_null(struct buf *out, struct slice text);
 
+/* Writes null for 0. */
+void json_put_int_or_null(struct buf *out, int64_t value);
+
 static inline void json_put_bool(struct buf *out, bool value)
 {
     buf_put(out, value ? SLICE("true") : SLICE("false"));

@@ -70,26 +70,17 @@ static void begin(struct buf *out, const struct cell *cell, const char *version)
     buf_put_int(json_key(out, version), (int64_t)cell->key.ref);
 }
 
-static void put_time(struct buf *out, int64_t at_ms)
-{
-    if (at_ms != 0)
-        buf_put_int(out, at_ms);
-    else
-        buf_put(out, SLICE("null"));
-}
-
 /* Every member is written, null or not, so that it replaces the one before. */
 static void put_status(struct buf *out, const struct trip_status *status)
 {
     json_put_string(json_key(out, "state"), trip_state_name(status->state));
-    json_put_string(json_key(out, "reason"),
-                    status->reason.len > 0 ? status->reason : trip_event_name(status->event));
+    json_put_string(json_key(out, "reason"), trip_status_reason(status));
     json_put_string(json_key(out, "rider_uuid"), status->rider);
     json_put_string_or_null(json_key(out, "driver_uuid"),
                             status->state != TRIP_REQUESTED ? status->driver : (struct slice){0});
-    put_time(json_key(out, "updated_at_epoch_ms"), status->at_ms);
-    put_time(json_key(out, "accepted_at_epoch_ms"), status->accepted_at_ms);
-    put_time(json_key(out, "started_at_epoch_ms"), status->started_at_ms);
+    json_put_int_or_null(json_key(out, "updated_at_epoch_ms"), status->at_ms);
+    json_put_int_or_null(json_key(out, "accepted_at_epoch_ms"), status->accepted_at_ms);
+    json_put_int_or_null(json_key(out, "started_at_epoch_ms"), status->started_at_ms);
     buf_put(json_key(out, "fare"),
             status->state == TRIP_BILLED && status->fare.len > 0 ? status->fare : SLICE("null"));
 }

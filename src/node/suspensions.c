@@ -52,15 +52,11 @@ enum err suspension_init(struct suspension *suspension, struct slice driver, str
 static void word(struct buf *out, struct slice change)
 {
     const struct suspension *suspension = (const void *)change.data;
-    bool is_suspended = suspension->since_ms != 0;
     json_put_string(json_key(out, "driver_uuid"), driver_of(suspension));
-    json_put_bool(json_key(out, "suspended"), is_suspended);
+    json_put_bool(json_key(out, "suspended"), suspension->since_ms != 0);
     json_put_string_or_null(json_key(out, "reason"),
                             (struct slice){suspension->reason, suspension->reason_len});
-    if (is_suspended)
-        buf_put_int(json_key(out, "since_epoch_ms"), suspension->since_ms);
-    else
-        buf_put(json_key(out, "since_epoch_ms"), SLICE("null"));
+    json_put_int_or_null(json_key(out, "since_epoch_ms"), suspension->since_ms);
 }
 
 static struct slice bytes_of(const struct suspension *suspension)

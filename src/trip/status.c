@@ -68,12 +68,11 @@ static inline void put_unless_zero(struct buf *out, const char *name, int64_t va
 
 void trip_status_put_json(struct buf *out, const struct trip_status *status)
 {
-    struct slice event = trip_event_name(status->event);
     buf_put_char(out, '{');
     json_put_string(json_key(out, "state"), trip_state_name(status->state));
-    json_put_string(json_key(out, "reason"), status->reason.len > 0 ? status->reason : event);
+    json_put_string(json_key(out, "reason"), trip_status_reason(status));
     if (status->reason.len > 0)
-        json_put_string(json_key(out, "event"), event);
+        json_put_string(json_key(out, "event"), trip_event_name(status->event));
     json_put_string(json_key(out, "actor"), trip_actor_name(trip_event_actor(status->event)));
     json_put_string(json_key(out, "rider_uuid"), status->rider);
     if (status->driver.len > 0)

@@ -36,6 +36,12 @@ struct trip_status trip_status_after(const struct trip_status *status, enum trip
 /* Gives the status its own copy of its text. Returns the block to free. */
 char *trip_status_own(struct trip_status *status);
 
+/* The caller's own words, or else the name of the event. */
+static inline struct slice trip_status_reason(const struct trip_status *status)
+{
+    return status->reason.len > 0 ? status->reason : trip_event_name(status->event);
+}
+
 /* Equal statuses give equal bytes, which is what makes a repeated append identical. */
 void trip_status_put_json(struct buf *out, const struct trip_status *status);
 

@@ -72,14 +72,6 @@ struct trip *trip_copy(const struct trip *trip, struct arena *arena)
     return copy;
 }
 
-static void put_time_or_null(struct buf *out, int64_t at_ms)
-{
-    if (at_ms == 0)
-        buf_put(out, SLICE("null"));
-    else
-        buf_put_int(out, at_ms);
-}
-
 static void put_assigned_driver(struct buf *out, const struct trip_status *status)
 {
     if (status->accepted_at_ms == 0) {
@@ -105,15 +97,14 @@ static void put_trip(struct buf *out, const struct trip *trip, struct slice fare
     json_put_string(json_key(out, "status"), is_searching ? SLICE("DISPATCHING") : state);
     json_put_string(json_key(out, "state"), state);
     buf_put_int(json_key(out, "ref_key"), status->ref);
-    json_put_string(json_key(out, "reason"),
-                    status->reason.len > 0 ? status->reason : trip_event_name(status->event));
+    json_put_string(json_key(out, "reason"), trip_status_reason(status));
     trip_request_put_members(out, &trip->request);
     json_put_string_or_null(json_key(out, "offered_driver"),
                             is_offered ? status->driver : (struct slice){0});
     if (is_offered)
         buf_put_int(json_key(out, "offer_expires_at_epoch_ms"), status->offer_expires_at_ms);
     put_assigned_driver(json_key(out, "assigned_driver"), status);
-    put_time_or_null(json_key(out, "estimated_pickup_epoch_ms"), status->pickup_at_ms);
+    json_put_int_or_null(json_key(out, "estimated_pickup_epoch_ms"), status->pickup_at_ms);
     buf_put_int(json_key(out, "created_at_epoch_ms"), trip->request.created_at_ms);
     buf_put_int(json_key(out, "updated_at_epoch_ms"), status->at_ms);
     buf_put_int(json_key(out, "poll_interval_ms"),

@@ -113,10 +113,7 @@ static void put_drivers_needed(const struct findings *findings, struct buf *out)
     for (size_t policy = 0; policy < findings->policies; policy++) {
         uint32_t needed = drivers_needed(findings, policy);
         json_key(out, policy_name(finding_at(findings, 0, policy)->policy));
-        if (needed > 0)
-            buf_put_int(out, needed);
-        else
-            buf_put(out, SLICE("null"));
+        json_put_int_or_null(out, needed);
     }
     buf_put_char(out, '}');
 }
