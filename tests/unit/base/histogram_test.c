@@ -1,17 +1,10 @@
 #include "base/histogram.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/mem.h"
+#include "test.h"
 
-static void percentiles_are_at_most_one_percent_high(void **state)
+TEST(percentiles_are_at_most_one_percent_high)
 {
-    (void)state;
     struct histogram *histogram = NEW(struct histogram);
     assert_int_equal(histogram_percentile_us(histogram, 99), 0);
     for (int64_t i = 1; i <= 100; i++)

@@ -3,9 +3,8 @@
 #include "base/rng.h"
 #include "test.h"
 
-static void decodes_escapes_and_refuses_bad_ones(void **state)
+TEST(decodes_escapes_and_refuses_bad_ones)
 {
-    (void)state;
     struct arena arena = {0};
     struct slice out;
     assert_true(url_decode(SLICE("a%2fb+%C3%A9"), true, &arena, &out));
@@ -19,17 +18,15 @@ static void decodes_escapes_and_refuses_bad_ones(void **state)
     arena_fini(&arena);
 }
 
-static void plain_text_is_not_copied(void **state)
+TEST(plain_text_is_not_copied)
 {
-    (void)state;
     struct slice text = SLICE("d+1"), out;
     assert_true(url_decode(text, false, NULL, &out));
     assert_ptr_equal(out.data, text.data);
 }
 
-static void any_bytes_survive_a_round_trip(void **state)
+TEST(any_bytes_survive_a_round_trip)
 {
-    (void)state;
     struct rng rng = {1};
     struct arena arena = {0};
     for (int round = 0; round < 1000; round++) {
@@ -47,9 +44,8 @@ static void any_bytes_survive_a_round_trip(void **state)
     arena_fini(&arena);
 }
 
-static void walks_a_query(void **state)
+TEST(walks_a_query)
 {
-    (void)state;
     const char *expected[][2] = {{"a", "1"}, {"flag", ""}, {"b", "x=y"}, {"", "2"}};
     struct slice query = SLICE("&a=1&&flag&b=x=y&=2&"), name, value;
     for (size_t i = 0; i < ARRAY_LEN(expected); i++) {
@@ -60,9 +56,8 @@ static void walks_a_query(void **state)
     assert_false(url_query_next(&query, &name, &value));
 }
 
-static void splits_targets(void **state)
+TEST(splits_targets)
 {
-    (void)state;
     const char *cases[][3] = {
         {"/a/b?c?d", "/a/b", "c?d"},
         {"http://host:80/a?b", "/a", "b"},

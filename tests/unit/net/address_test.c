@@ -2,9 +2,8 @@
 
 #include "rig.h"
 
-static void parses_formats_and_knows_loopback(void **state)
+TEST(parses_formats_and_knows_loopback)
 {
-    (void)state;
     const struct {
         const char *text;
         bool is_loopback;
@@ -23,9 +22,8 @@ static void parses_formats_and_knows_loopback(void **state)
     }
 }
 
-static void says_what_form_it_expects(void **state)
+TEST(says_what_form_it_expects)
 {
-    (void)state;
     const char *bad[] = {"", "8080", ":80", "127.0.0.1:", "127.0.0.1:65536", "::1:80", "[]:80"};
     for (size_t i = 0; i < ARRAY_LEN(bad); i++) {
         struct sockaddr_storage address;

@@ -2,9 +2,8 @@
 
 #include "rig.h"
 
-static void a_message_is_partial_until_its_last_byte(void **state)
+TEST(a_message_is_partial_until_its_last_byte)
 {
-    (void)state;
     for (size_t len = 0; len < 600; len += 37) {
         struct buf body = {0};
         struct slice message;
@@ -18,9 +17,8 @@ static void a_message_is_partial_until_its_last_byte(void **state)
     }
 }
 
-static void names_what_is_wrong_with_a_body(void **state)
+TEST(names_what_is_wrong_with_a_body)
 {
-    (void)state;
     struct slice message;
     assert_int_equal(grpc_unframe(SLICE("\1\0\0\0\1x"), 9, &message), GRPC_COMPRESSED);
     assert_int_equal(grpc_unframe(SLICE("\0\0\0\0\12"), 9, &message), GRPC_TOO_LARGE);
@@ -28,18 +26,16 @@ static void names_what_is_wrong_with_a_body(void **state)
     assert_int_equal(grpc_unframe(SLICE("\0\0\0\0\1xy"), 9, &message), GRPC_EXCESS);
 }
 
-static void knows_its_content_types(void **state)
+TEST(knows_its_content_types)
 {
-    (void)state;
     assert_true(grpc_is_content_type(SLICE("application/grpc")));
     assert_true(grpc_is_content_type(SLICE("application/grpc+proto")));
     assert_false(grpc_is_content_type(SLICE("application/grpc-web")));
     assert_false(grpc_is_content_type(SLICE("application/json")));
 }
 
-static void status_messages_are_printable_ascii(void **state)
+TEST(status_messages_are_printable_ascii)
 {
-    (void)state;
     struct buf out = {0};
     grpc_put_status_message(&out, SLICE(" 5% of\né "));
     assert_slice(buf_slice(&out), SLICE("5%25 of%0A%C3%A9"));

@@ -51,9 +51,8 @@ static struct buf parse_in_pieces(struct slice wire, uint32_t piece_max, struct 
     return log;
 }
 
-static void any_split_gives_the_same_requests(void **state)
+TEST(any_split_gives_the_same_requests)
 {
-    (void)state;
     for (uint32_t seed = 1; seed < 1000; seed++) {
         struct buf log = parse_in_pieces(slice_of(pipeline), seed, &(struct rng){seed});
         assert_string_equal(log.data,
@@ -66,9 +65,8 @@ static void any_split_gives_the_same_requests(void **state)
     }
 }
 
-static void damaged_input_parses_the_same_in_any_split(void **state)
+TEST(damaged_input_parses_the_same_in_any_split)
 {
-    (void)state;
     for (uint64_t seed = 0; seed < 5000; seed++) {
         struct rng rng = {seed};
         char damaged[sizeof pipeline];
@@ -97,9 +95,8 @@ static void expect_refusal(const char *status, const char *start, struct slice u
     buf_fini(&wire);
 }
 
-static void refuses_what_is_malformed_or_too_large(void **state)
+TEST(refuses_what_is_malformed_or_too_large)
 {
-    (void)state;
     const char *chunked = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
     expect_refusal("400", "nonsense", SLICE("\r\n"), 2);
     expect_refusal("400", "POST / HTTP/1.1\r\nContent-Length: 1\r\nTransfer-Encoding: chunked",

@@ -7,15 +7,9 @@
  * A WebSocket echoes. Any other request gets its body back, or else its query. */
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/mem.h"
 #include "net/server.h"
+#include "test.h"
 
 enum { RIG_BIG_LEN = 100000 };
 
@@ -69,9 +63,3 @@ struct exchange *rig_take(struct rig *rig, size_t index);
 
 /* `len` bytes of 'x', for up to twice the largest body. */
 struct slice rig_filler(size_t len);
-
-#define assert_slice(actual, expected)                                                             \
-    do {                                                                                           \
-        if (!slice_eq(actual, expected))                                                           \
-            fail_msg("\"%.*s\" is not \"%.*s\"", SLICE_ARG(actual), SLICE_ARG(expected));          \
-    } while (0)

@@ -54,9 +54,8 @@ static void put_fragments(struct buf *wire, struct buf *log, struct slice text,
     record(log, WEBSOCKET_TEXT, 0, text);
 }
 
-static void messages_survive_any_fragments_and_any_split(void **state)
+TEST(messages_survive_any_fragments_and_any_split)
 {
-    (void)state;
     static const size_t lens[] = {3, 4, 125, 126, 127, 65535, 65536, MESSAGE_MAX};
     for (uint64_t seed = 0; seed < 200; seed++) {
         struct rng rng = {seed};
@@ -82,9 +81,8 @@ static void messages_survive_any_fragments_and_any_split(void **state)
     }
 }
 
-static void damaged_input_reads_the_same_in_any_split(void **state)
+TEST(damaged_input_reads_the_same_in_any_split)
 {
-    (void)state;
     for (uint64_t seed = 0; seed < 5000; seed++) {
         struct rng rng = {seed};
         struct buf wire = {0}, intact = {0};
@@ -103,9 +101,8 @@ static void damaged_input_reads_the_same_in_any_split(void **state)
     }
 }
 
-static void each_fault_has_its_close_code(void **state)
+TEST(each_fault_has_its_close_code)
 {
-    (void)state;
     const struct {
         struct slice wire, log;
     } cases[] = {
@@ -132,9 +129,8 @@ static void each_fault_has_its_close_code(void **state)
     }
 }
 
-static void a_long_reason_is_cut_at_a_character(void **state)
+TEST(a_long_reason_is_cut_at_a_character)
 {
-    (void)state;
     struct buf reason = {0}, wire = {0};
     for (int i = 0; i < 100; i++)
         buf_put(&reason, SLICE("é"));
@@ -144,9 +140,8 @@ static void a_long_reason_is_cut_at_a_character(void **state)
     buf_fini(&wire);
 }
 
-static void answers_the_key_of_the_rfc(void **state)
+TEST(answers_the_key_of_the_rfc)
 {
-    (void)state;
     assert_false(websocket_key_is_valid(SLICE("short")));
     assert_false(websocket_key_is_valid(SLICE("dGhlIHNhbXBsZSBub25jZQAA")));
     assert_false(websocket_key_is_valid(SLICE("dGhlIHNhbXBsZSBub25j!Q==")));

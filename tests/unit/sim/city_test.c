@@ -1,11 +1,6 @@
 #include "sim/city.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "test.h"
 
 static const struct point fiji = {-168000000, 1799990000}; /* 100 m from the antimeridian. */
 
@@ -20,9 +15,8 @@ static struct city *city_of(uint32_t drivers, double speedup, double cruise_mps)
     return city;
 }
 
-static void a_drive_arrives_once_and_on_time(void **state)
+TEST(a_drive_arrives_once_and_on_time)
 {
-    (void)state;
     struct city *city = city_of(1, 10, 0);
     struct point goal = point_travel(fiji, 90, 5000);
     assert_int_equal(city_drive(city, 0, goal, 600000, 1000), 61000);
@@ -41,9 +35,8 @@ static void a_drive_arrives_once_and_on_time(void **state)
     city_free(city);
 }
 
-static void idle_drivers_keep_moving_and_stay_near(void **state)
+TEST(idle_drivers_keep_moving_and_stay_near)
 {
-    (void)state;
     struct city *city = city_of(1, 100, 10);
     struct point last = city_locate(city, 0, 0).at;
     for (int64_t now_ms = 4000; now_ms < 40000000; now_ms += 4000) {
@@ -56,9 +49,8 @@ static void idle_drivers_keep_moving_and_stay_near(void **state)
     city_free(city);
 }
 
-static void a_stranded_driver_waits_and_then_goes_home(void **state)
+TEST(a_stranded_driver_waits_and_then_goes_home)
 {
-    (void)state;
     struct city *city = city_of(1, 1, 0);
     struct city_news news = {0};
     int64_t arrival_ms = city_drive(city, 0, point_travel(fiji, 0, 20000), 0, 0);
@@ -74,9 +66,8 @@ static void a_stranded_driver_waits_and_then_goes_home(void **state)
 }
 
 /* The server would refuse a longer jump, or ignore an older fix. */
-static void news_never_jumps_whatever_the_orders_and_the_speedup(void **state)
+TEST(news_never_jumps_whatever_the_orders_and_the_speedup)
 {
-    (void)state;
     enum { DRIVERS = 20 };
     for (uint64_t speedup = 1; speedup <= 100000; speedup *= 10) {
         struct city *city = city_of(DRIVERS, (double)speedup, 0);

@@ -1,11 +1,6 @@
 #include "sim/demand.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "test.h"
 
 static struct demand *generate(uint64_t seed)
 {
@@ -13,9 +8,8 @@ static struct demand *generate(uint64_t seed)
         .cities = 20, .drivers = 10000, .rides_per_s = 100, .duration_ms = 100000, .seed = seed});
 }
 
-static void riders_come_in_order_at_the_rate_and_favour_the_largest_city(void **state)
+TEST(riders_come_in_order_at_the_rate_and_favour_the_largest_city)
 {
-    (void)state;
     const struct point istanbul = {410150000, 289800000};
     struct demand *demand = generate(1);
     int rides = 0, in_istanbul = 0;
@@ -40,9 +34,8 @@ static struct ride first_ride(uint64_t seed)
     return ride;
 }
 
-static void the_seed_decides(void **state)
+TEST(the_seed_decides)
 {
-    (void)state;
     assert_int_equal(first_ride(7).pickup.lat_e7, first_ride(7).pickup.lat_e7);
     assert_int_not_equal(first_ride(7).pickup.lat_e7, first_ride(8).pickup.lat_e7);
 }

@@ -1,13 +1,7 @@
 #include "sim/field.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/macros.h"
+#include "test.h"
 
 static const int64_t march_first = 1362145071; /* 2013-03-01 13:37:51 UTC */
 
@@ -19,9 +13,8 @@ static int64_t time_of(const char *text, enum date_order order)
     return epoch_s;
 }
 
-static void spellings_of_one_time_agree(void **state)
+TEST(spellings_of_one_time_agree)
 {
-    (void)state;
     static const char *const spellings[] = {
         "2013-03-01 13:37:51",
         "2013-03-01T13:37:51Z",
@@ -48,18 +41,16 @@ static void spellings_of_one_time_agree(void **state)
     }
 }
 
-static void slashes_follow_the_order_given(void **state)
+TEST(slashes_follow_the_order_given)
 {
-    (void)state;
     assert_int_equal(time_of("01/03/2013 13:37:51", DATE_DAY_FIRST), march_first);
     assert_int_equal(time_of("01-03-13 13:37:51", DATE_DAY_FIRST), march_first);
     assert_int_equal(time_of("3/1/13 1:37 PM", DATE_MONTH_FIRST), march_first - 51);
     assert_int_equal(time_of("3/1/2013 12:00 AM", DATE_MONTH_FIRST), 1362096000);
 }
 
-static void other_text_is_no_time(void **state)
+TEST(other_text_is_no_time)
 {
-    (void)state;
     static const char *const others[] = {
         "",
         "0",
@@ -80,9 +71,8 @@ static void other_text_is_no_time(void **state)
             fail_msg("accepted %s", others[i]);
 }
 
-static void numbers_take_either_decimal_mark(void **state)
+TEST(numbers_take_either_decimal_mark)
 {
-    (void)state;
     double value;
     assert_true(field_to_number(SLICE("-73,5"), &value) && value == -73.5);
     assert_true(field_to_number(SLICE("\u221273.5"), &value) && value == -73.5);

@@ -1,17 +1,10 @@
 #include "sim/load/tally.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/mem.h"
+#include "test.h"
 
-static void errors_that_differ_only_in_numbers_are_one_kind(void **state)
+TEST(errors_that_differ_only_in_numbers_are_one_kind)
 {
-    (void)state;
     struct tally *tally = NEW(struct tally);
     tally_error(tally, "accept", 409, SLICE("trip_01ab is CANCELLED"));
     tally_error(tally, "accept", 409, SLICE("trip_ff93 is CANCELLED"));
@@ -24,9 +17,8 @@ static void errors_that_differ_only_in_numbers_are_one_kind(void **state)
     free(tally);
 }
 
-static void kinds_past_the_limit_are_still_counted(void **state)
+TEST(kinds_past_the_limit_are_still_counted)
 {
-    (void)state;
     struct tally *tally = NEW(struct tally);
     for (int status = 1; status <= 100; status++)
         tally_error(tally, "booking", status, SLICE("no"));

@@ -1,13 +1,7 @@
 #include "sim/trip_file.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/rng.h"
+#include "test.h"
 
 #define HEADER "pickup_time,dropoff_time,pickup_lat,pickup_lon,dropoff_lat,dropoff_lon\n"
 #define PLACES ",40.75,-73.99,40.76,-73.98\n"
@@ -21,9 +15,8 @@ static struct trip_file parse(const char *text)
     return file;
 }
 
-static void rides_come_in_order_with_long_gaps_cut(void **state)
+TEST(rides_come_in_order_with_long_gaps_cut)
 {
-    (void)state;
     struct trip_file file = parse(HEADER "2088-01-01 00:00:00,2088-01-01 00:01:00" PLACES
                                          "2013-03-01 08:00:30,2013-03-01 08:10:30" PLACES
                                          "2013-03-01 08:00:00,2013-03-01 08:05:00" PLACES);
@@ -40,9 +33,8 @@ static void rides_come_in_order_with_long_gaps_cut(void **state)
     trip_file_fini(&file);
 }
 
-static void each_flaw_is_counted_with_its_line(void **state)
+TEST(each_flaw_is_counted_with_its_line)
 {
-    (void)state;
     struct trip_file file =
         parse("\"A title\nof two lines\"\n" HEADER
               "2013-03-01 08:00,2013-03-01 08:05,40,75,-73,99,40,76,-73,98\r\n"
@@ -62,9 +54,8 @@ static void each_flaw_is_counted_with_its_line(void **state)
     trip_file_fini(&file);
 }
 
-static void traces_are_merged_by_time(void **state)
+TEST(traces_are_merged_by_time)
 {
-    (void)state;
     struct trip_file file = parse("TIMESTAMP,POLYLINE\n"
                                   "1372636810,\"[[-8.5,41.5]]\"\n"
                                   "1372636800,\"[[-8.1,41.1],[-8.2,\"\"x\"\"]]\"\n"
@@ -83,9 +74,8 @@ static void traces_are_merged_by_time(void **state)
     trip_file_fini(&file);
 }
 
-static void damaged_files_are_read_or_refused(void **state)
+TEST(damaged_files_are_read_or_refused)
 {
-    (void)state;
     static const char sound[] = HEADER "13/03/2013 08:00,13/03/2013 08:05" PLACES
                                        "\"1362124800\",1 Mar 2013 8:05 AM" PLACES;
     static const char damage[] = ",;\t\r\n\"-.:/ 09e\xFF";
