@@ -116,7 +116,7 @@ bench: all
 	HAILER=$(BUILD)/hailer $(PYTHON) bench/run --json $(BUILD)/bench.json $(ARGS)
 
 install: all
-	@packaging/install $(BUILD)/hailer $(PREFIX)
+	@packaging/install $(BUILD)/hailer "$(PREFIX)"
 
 deb: all
 	@scripts/setup deb
