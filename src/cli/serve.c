@@ -36,7 +36,10 @@ static enum err open_port(struct service *service)
         .context = service->api,
         .tls = service->certificate.tls,
     };
-    TRY(server_open(&service->loop, &options, &service->server, service->diag));
+    struct diag why;
+    enum err err = server_open(&service->loop, &options, &service->server, &why);
+    if (err != OK)
+        return FAIL(service->diag, err, "%s; --listen HOST:PORT picks another address", why.text);
     service->certificate.server = service->server;
     const char *address = server_address(service->server);
     LOG_INFO("listening on %s://%s, with its store in %s", options.tls != NULL ? "https" : "http",

@@ -80,7 +80,7 @@ static enum err parse_number(const struct setting *row, struct slice text, doubl
     if (row->max != 0 && (*out < row->min || *out > row->max))
         return is_duration
                    ? FAIL(diag, ERR_INVALID, "expected %gms to %gh", row->min, row->max / 3600e3)
-                   : FAIL(diag, ERR_INVALID, "expected %g to %g", row->min, row->max);
+                   : FAIL(diag, ERR_INVALID, "expected %.15g to %.15g", row->min, row->max);
     return OK;
 }
 
@@ -266,6 +266,7 @@ static enum err read_config(struct settings *settings, const char *path, enum co
     struct config config = {.settings = settings, .command = command};
     ini_allow_multiline = false; /* Or an indented line would continue the one above. */
     ini_max_line = 1 << 16;
+    ini_inline_comment_prefixes = (char *)"#;";
     int line = ini_parse(path, on_line, &config);
     if (line < 0)
         return FAIL(diag, ERR_INVALID, "cannot read %s: %s", path, strerror(errno));

@@ -54,6 +54,16 @@ def test_a_bad_variable_is_named(try_to_serve):
     assert "HAILER_DRIVER_TTL" in done.stderr
 
 
+def test_a_range_is_written_out(hailer):
+    assert "expected 1 to 1000000\n" in hailer("demo", "--drivers", "0").stderr
+
+
+def test_a_comment_may_follow_a_value(hailer, tmp_path):
+    config = tmp_path / "hailer.conf"
+    config.write_text(f"data = {tmp_path}/store#1  # on the SSD\n")
+    assert f"{tmp_path}/store#1/hailer.db" in hailer("audit", "--config", config).stderr
+
+
 def test_a_typo_in_the_config_file_is_named(try_to_serve, tmp_path):
     config = tmp_path / "hailer.conf"
     config.write_text("driver-tll = 5s\n")
@@ -91,6 +101,7 @@ def test_a_taken_port_is_a_failure(try_to_serve, taken_port):
     done = try_to_serve(listen=f"127.0.0.1:{taken_port}")
     assert done.returncode == 1
     assert str(taken_port) in done.stderr
+    assert "--listen" in done.stderr
 
 
 def test_sigterm_ends_a_server_that_has_clients(server, websocket, events, http2):
