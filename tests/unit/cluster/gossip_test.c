@@ -96,7 +96,8 @@ TEST(members_join_by_name_and_see_a_leave_and_a_death)
     struct node a = {0}, b = {0}, c = {0};
     char name[ADDRESS_TEXT_SIZE];
     pick_port(&a);
-    snprintf(name, sizeof name, "localhost%s", strchr(a.address, ':'));
+    /* Only the resolver reads this spelling, and it needs no /etc/hosts. */
+    snprintf(name, sizeof name, "127.1%s", strchr(a.address, ':'));
     struct texts joins = {(const char *[]){name}, 1};
     start(&a, joins, SECRET, 1);
     start(&b, joins, SECRET, 1);
