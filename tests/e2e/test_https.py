@@ -119,16 +119,17 @@ def test_unusable_files_are_named_before_a_store_is_made(hailer, authority, pair
 
 def test_our_own_clients_verify_the_server(serve, hailer, authority, pair, tmp_path):
     port = serve(*pair.flags).port
+    misnamed = serve(*authority.issue("DNS:other.test", "other").flags).port
     city = ("--drivers", 50, "--rate", 20, "--duration", "500ms", "--speedup", 2000)
     ours, stranger = authority.certificate, Authority(tmp_path).certificate
 
-    def call(command, host, roots):
-        return hailer(*command, "--json", "--url", f"https://{host}:{port}", "--ca-file", roots)
+    def call(command, port, roots):
+        return hailer(*command, "--json", "--url", f"https://127.0.0.1:{port}", "--ca-file", roots)
 
     for command in (("load", *city), ("ring",)):
-        done = call(command, "127.0.0.1", ours)
+        done = call(command, port, ours)
         assert done.returncode == 0, done.stderr
         assert json.loads(done.stdout)
-        for refused in (call(command, "127.0.0.1", stranger), call(command, "localhost", ours)):
+        for refused in (call(command, port, stranger), call(command, misnamed, ours)):
             assert refused.returncode == 1
             assert "--ca-file" in refused.stderr or "certificate" in refused.stderr
