@@ -147,10 +147,13 @@ static bool on_refusals(struct errand *errand, struct slice answer)
     struct ping_batch *batch = CONTAINER_OF(errand, struct parcel, errand)->batch;
     uint32_t head[2];
     struct slice reason;
-    while (WIRE_TAKE(&answer, &head) && wire_take_text(&answer, &reason) && reason.len > 0)
+    while (WIRE_TAKE(&answer, &head) && wire_take_text(&answer, &reason)) {
+        if (reason.len == 0 || !slice_is_utf8(reason))
+            return false;
         refuse(batch, head[0],
                head[1] == ERR_INVALID || head[1] == ERR_FORBIDDEN ? head[1] : ERR_UNAVAILABLE,
                reason);
+    }
     return answer.len == 0;
 }
 

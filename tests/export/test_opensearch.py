@@ -319,7 +319,7 @@ def test_tls_is_verified(hailer, gate, tmp_path):
     context.load_cert_chain(pair.certificate, pair.key)
     front.socket = context.wrap_socket(front.socket, server_side=True)
     front.intercept = lambda call: (200, b'{"hits":{"hits":[]},"_shards":{"failed":1}}')
-    search = ("trips", "search", "--opensearch", front.url.replace("http", "https"))
+    search = ("trips", "search", "--json", "--opensearch", front.url.replace("http", "https"))
     assert "certificate" in hailer(*search).stderr
     page = json.loads(hailer(*search, "--opensearch-ca", authority.certificate).stdout)
     assert page == {"trips": [], "next_cursor": None, "partial": True}

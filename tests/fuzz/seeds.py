@@ -269,6 +269,7 @@ def peer():
     answers = [
         (1, found),
         (2, found),
+        (7, bytes(8) + counted(b"\x98", 4)),  # A refusal whose reason is not UTF-8.
         (3, sighting + bytes(8)),
         (4, b"\0" + struct.pack("<II", 1000, 0) + sighting),
         (5, struct.pack("<QII", int(HEX, 16), 1, 100)),
