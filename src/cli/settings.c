@@ -92,8 +92,8 @@ const struct setting setting_table[] = {
      "How long a driver has to answer an offer. The rider waits all of it if the driver does not.",
      1, DAY_MS},
     {"overload-delay", SERVE | DEMO, SETTING_DURATION, AT(overload_delay_ms), "TIME", "200ms",
-     "Work that keeps waiting this long means overload, and load is shed. Raise it to queue more "
-     "and refuse less.", 1, DAY_MS},
+     "Load is shed once work keeps waiting five times this long, so as to hold the wait under it. "
+     "Raise it to queue more and refuse less.", 1, DAY_MS},
     {"max-open-trips", SERVE, SETTING_COUNT, AT(open_trips_max), "N", "4000000",
      "Bookings get 503 while this many trips are open. Each takes up to 4 KB of memory. 0 lifts "
      "the limit.", 0, 1e9},

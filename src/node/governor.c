@@ -11,6 +11,9 @@ enum {
     /* Searches are only ever to blame for a late loop, but then a few can be. */
     SEARCH_WEIGHT = 10,
 
+    /* Just short of capacity, queues swing to several times the limit and back. A rider would
+     * rather wait a second than be refused, so shedding starts only from this percent of it. */
+    ONSET = 500,
     /* In percent of the limit, the delay at which no booking is taken. */
     BOOKINGS_END = 150,
     PACE_MEMORY_MS = 2000,
@@ -55,7 +58,9 @@ static uint64_t weigh_calls(const struct governor *governor)
 /* Shedding keeps the delay under the limit, which must not pass for the end of the load. */
 static bool is_strained(const struct governor *governor)
 {
-    int64_t bearable = governor->is_shedding ? ramps[URGENCY_SEARCH].from : 100;
+    if (governor->delays.loop_ms >= governor->limit_ms)
+        return true;
+    int64_t bearable = governor->is_shedding ? ramps[URGENCY_SEARCH].from : ONSET;
     return governor->is_full || percent_of_limit(governor, URGENCY_SEARCH) >= bearable;
 }
 

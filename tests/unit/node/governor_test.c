@@ -3,7 +3,7 @@
 #include "base/rng.h"
 #include "test.h"
 
-enum { LIMIT_MS = 200, LOOK_MS = 20 };
+enum { LIMIT_MS = 200, ONSET_MS = 1000, LOOK_MS = 20 };
 
 static unsigned shed_of(struct governor *governor, enum urgency urgency, unsigned calls)
 {
@@ -26,7 +26,7 @@ static void endure(struct governor *governor, struct delays delays, int64_t ms,
 static struct governor overloaded(void)
 {
     struct governor governor = {.limit_ms = LIMIT_MS};
-    endure(&governor, (struct delays){.commit_ms = LIMIT_MS}, 1000, URGENCY_BOOKING, 200);
+    endure(&governor, (struct delays){.commit_ms = ONSET_MS}, 1000, URGENCY_BOOKING, 200);
     assert_true(governor.is_shedding);
     return governor;
 }
@@ -34,7 +34,7 @@ static struct governor overloaded(void)
 TEST(any_rate_is_taken_while_the_delay_is_short)
 {
     struct governor governor = {.limit_ms = LIMIT_MS};
-    struct delays almost = {LIMIT_MS - 1, LIMIT_MS - 1, LIMIT_MS - 1, LIMIT_MS - 1};
+    struct delays almost = {LIMIT_MS - 1, ONSET_MS - 1, ONSET_MS - 1, ONSET_MS - 1};
     endure(&governor, almost, 10000, URGENCY_BOOKING, 10000);
     assert_false(governor.is_shedding);
 }
