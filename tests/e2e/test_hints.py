@@ -32,7 +32,10 @@ def test_a_hint_comes_three_ways_and_ends_with_an_offer(serve, websocket, events
     assert hint["driver_uuid"] == "idle"
     assert distance_m((hint["latitude"], hint["longitude"]), HERE) < 1000
     assert hint["expires_at_epoch_ms"] > now_ms() + 1000 * hint["eta_seconds"]
-    assert next_event(stream) == next_event(only_hints) == ("reposition", hint)
+    # The last of the cancels may have reached the feed only after the stream began.
+    while (event := next_event(stream))[1].get("state") in ("REQUESTED", "CANCELLED"):
+        pass
+    assert event == next_event(only_hints) == ("reposition", hint)
     assert [server.driver(each)["hint"] for each in ("idle", "busy", "van")] == [hint, None, None]
     assert websocket(server, "/driver?id=idle").receive() == hint
 
